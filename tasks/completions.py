@@ -8,10 +8,13 @@ from numpy.typing import NDArray
 
 import harness
 
+from .windows import local_distances
+
 Floats = NDArray[np.floating]
 
 CALLS = 2
 DRAWS_PER_CALL = 4
+LOCAL_SHARE = 0.75  # of the distance in `patch`
 
 
 @dataclass(frozen=True)
@@ -56,21 +59,35 @@ class Completions:
         by_turns = np.concatenate(self.draws.swapaxes(0, 1))
         return by_turns if self.draws.shape[1] > 1 else by_turns[:1]
 
+    def patch(self) -> Floats:
+        """A sum of energy scores with exponent 1/2: over 3x3 windows, and over all scored values.
+
+        Each is proper, and the last strictly so (Gneiting and Raftery, 2007). The windows are as
+        in Pacchiardi et al. (2024).
+        """
+
+        def distance(squares: Floats, means: Floats) -> Floats:
+            by_value = squares.reshape(-1, squares.shape[-1]).T.astype(np.float32, order="C")
+            local = local_distances(by_value, self.hidden).mean(1)
+            return LOCAL_SHARE * local + (1 - LOCAL_SHARE) * (means**0.25).mean((0, 1))
+
+        return distance(*self._squared_errors) - distance(*self._squared_gaps) / 2
+
     def energy(self) -> Floats:
-        return self._distance(self._errors) - self._distance(self._gaps) / 2
+        return np.sqrt(self._squared_errors[1]).mean((0, 1)) - self.diversity() / 2
 
     def diversity(self) -> Floats:
         """The mean distance between two draws."""
-        return self._distance(self._gaps)
+        return np.sqrt(self._squared_gaps[1]).mean((0, 1))
 
     def crps(self) -> Floats:
         return self._per_image(abs(self._errors).mean((0, 1)) - abs(self._gaps).mean((0, 1)) / 2)
 
     def mse(self) -> Floats:
-        return self._per_image(np.square(self._errors).mean((0, 1)))
+        return self._per_image(self._squared_errors[0].mean((0, 1)))
 
     def variance(self) -> Floats:
-        return self._per_image(np.square(self._gaps).mean((0, 1)) / 2)
+        return self._per_image(self._squared_gaps[0].mean((0, 1)) / 2)
 
     def mse_of_expectation(self) -> Floats:
         """Unbiased: squaring the error of one average would add the variance of that average."""
@@ -107,8 +124,18 @@ class Completions:
         """(draw of the first call, draw of the second, hidden pixel)"""
         return self._errors[0][:, None] - self._errors[1][None]
 
-    def _distance(self, differences: Floats) -> Floats:
-        return np.sqrt(self._per_image(np.square(differences))).mean((0, 1))
+    @cached_property
+    def _squared_errors(self) -> tuple[Floats, Floats]:
+        return self._squared(self._errors)
+
+    @cached_property
+    def _squared_gaps(self) -> tuple[Floats, Floats]:
+        return self._squared(self._gaps)
+
+    def _squared(self, differences: Floats) -> tuple[Floats, Floats]:
+        """The squares, and each image's mean of them."""
+        squares = np.square(differences)
+        return squares, self._per_image(squares)
 
     def _per_image(self, terms: Floats) -> Floats:
         """The mean over each image's hidden pixels, or 0 where it has none."""

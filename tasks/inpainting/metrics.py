@@ -6,11 +6,12 @@ import harness
 
 from ..completions import Completions, Floats
 
-ENERGY = harness.Metric(
-    "Energy score of the hidden pixels as a whole. Proper: the true distribution scores best."
-)
 MEANS = {
-    "energy": ENERGY,
+    "patch": harness.Metric(
+        "Energy score of 3x3 windows and of the whole hole, so it sees speckle. "
+        "Proper: the true distribution scores best."
+    ),
+    "energy": harness.Metric("Energy score of the hidden pixels as a whole. Proper."),
     "variogram": harness.Metric(
         "Misfit of differences between neighbours. Sees speckle and seams."
     ),

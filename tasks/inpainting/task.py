@@ -19,7 +19,7 @@ class Inpainting(harness.Task):
     """Subclass this and define `corrupt` to make an inpainting task."""
 
     needs = (harness.SAMPLE, harness.PREDICT)
-    rank_by = "energy"
+    rank_by = "patch"
 
     @abstractmethod
     def corrupt(self, images: harness.Images, rng: np.random.Generator) -> harness.Mask:

@@ -10,7 +10,11 @@ import harness
 from ..completions import Floats
 
 BY_SIDE = {
+    "patch": harness.Metric(
+        "Energy score of 3x3 windows and of all hidden pixels, averaged over the sizes. Proper."
+    ),
     "energy": harness.Metric("Energy score of the hidden pixels, averaged over the sizes. Proper."),
+    "mse_mean": harness.Metric("Squared error of the model's mean, over the sizes."),
     "accuracy": harness.Metric(
         "Share of completions that a fixed classifier gives the true class, over the sizes.",
         direction="higher",

@@ -47,7 +47,7 @@ class VaryingObservation(harness.Task):
     """Train with 12x12 holes, then complete images from a top-left square of growing size."""
 
     needs = (harness.SAMPLE, harness.PREDICT)
-    rank_by = "energy"
+    rank_by = "patch"
 
     def prepare(self, setting: harness.Setting) -> harness.Cases[Material]:
         train, test = _complete(setting.train, "training"), _complete(setting.test, "test")
@@ -118,8 +118,10 @@ def _terms(
     draws = [np.concatenate(completions.draws) for completions in by_side]
     classes = np.stack([judge.classify(one) for one in draws])  # (side, draw, image)
     return {
-        "energy": np.transpose([completions.energy() for completions in by_side]),
-        "diversity": np.transpose([completions.diversity() for completions in by_side]),
+        **{
+            name: np.transpose([getattr(completions, name)() for completions in by_side])
+            for name in ("patch", "energy", "mse_mean", "diversity")
+        },
         "accuracy": (classes == examples.labels).mean(1).T,
         "classes": classes[0].T,
         "features": judge.features(draws[0]).swapaxes(0, 1),

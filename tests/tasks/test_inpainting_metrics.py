@@ -13,7 +13,7 @@ def completions(truth, observed, draws, levels=2, known=None):
     """`draws` is (call, draw, image, channel, row, column), in levels."""
     whole = harness.Images(truth, known, levels)
     shown = whole.keep(observed)
-    scaled = np.where(shown.observed, shown.scaled(), draws / (levels - 1))
+    scaled = np.where(shown.observed, shown.scaled(), np.float32(draws) / (levels - 1))
     return Completions(whole, shown, scaled, None)
 
 
@@ -40,6 +40,81 @@ def test_energy_and_crps_match_the_fair_estimators_of_scoringrules(greys):
         )
         assert found.energy()[image] == pytest.approx(energy / np.sqrt(hidden.sum()), abs=1e-6)
         assert found.crps()[image] == pytest.approx(crps, abs=1e-6)
+
+
+def plain_distance(first, second, scored):
+    """The distance of `patch`, between two completions of one image."""
+    squares, total, weight = (first - second) ** 2, 0, 0
+    for row, column in np.ndindex(scored.shape[1:]):
+        window = np.s_[:, max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2]
+        if len(inside := squares[window][scored[window]]):
+            total, weight = total + len(inside) * inside.mean() ** 0.25, weight + len(inside)
+    return 0.75 * total / weight + 0.25 * squares[scored].mean() ** 0.25 if weight else 0
+
+
+@pytest.mark.parametrize("shown", [0, 0.5, 0.95])
+def test_patch_matches_a_plain_loop(greys, ctx, shown):
+    truth, _, draws = greys
+    observed, known = ctx.rng.random(truth.shape) < shown, ctx.rng.random(truth.shape) < 0.9
+    observed[3] = True
+    expected = []
+    for image, scored in enumerate(known & ~observed):
+        first, second = draws[:, :, image] / 15
+        errors = [plain_distance(one, truth[image] / 15, scored) for one in [*first, *second]]
+        gaps = [plain_distance(*pair, scored) for pair in itertools.product(first, second)]
+        expected.append(np.mean(errors) - np.mean(gaps) / 2)
+    found = completions(truth, observed, draws, 16, known)
+    assert found.patch() == pytest.approx(expected, abs=1e-6)
+
+
+class TestPatchByEnumeration:
+    """All 64 binary images of 2x3, under a law in which neighbours tend to agree."""
+
+    IMAGES = np.array(list(np.ndindex((2,) * 6))).reshape(64, 1, 2, 3)
+
+    @pytest.fixture
+    def law(self):
+        changes = sum(abs(np.diff(self.IMAGES, axis=axis)).sum((1, 2, 3)) for axis in (2, 3))
+        weights = np.exp(-changes - 0.2 * self.IMAGES.sum((1, 2, 3)))
+        return weights / weights.sum()
+
+    @pytest.fixture
+    def scores(self):
+        """(truth, draw of the first call, draw of the second)"""
+        truth, *calls = self.IMAGES[np.indices((64,) * 3).reshape(3, -1)]
+        return completions(truth, np.False_, np.stack(calls)[:, None]).patch().reshape(64, 64, 64)
+
+    @staticmethod
+    def expected(scores, law, sampler):
+        return np.einsum("tab,t,a,b", scores, law, *[sampler / sampler.sum()] * 2)
+
+    def test_the_truth_beats_shuffled_sharpened_flattened_and_random_laws(self, scores, law, ctx):
+        pixels = self.IMAGES.reshape(64, 6)
+        shuffled = np.where(pixels, law @ pixels, 1 - law @ pixels).prod(1)
+        best = self.expected(scores, law, law)
+        assert self.expected(scores, law, shuffled) > 1.02 * best
+        for other in law**1.5, law**0.7, *(law * ctx.rng.lognormal(0, 0.3, (50, 64))):
+            assert self.expected(scores, law, other) > best + 1e-5
+
+    @pytest.mark.parametrize("blur", [0.1, 1])
+    def test_the_truth_beats_its_blurred_draws(self, scores, law, blur):
+        blurred = (1 - blur) * self.IMAGES + blur * self.IMAGES.mean((2, 3), keepdims=True)
+        truth, *calls = np.indices((64,) * 3).reshape(3, -1)
+        found = completions(self.IMAGES[truth], np.False_, blurred[np.stack(calls)][:, None])
+        score = self.expected(found.patch().reshape(64, 64, 64), law, law)
+        assert score > self.expected(scores, law, law) + 1e-3
+
+    def test_stratified_draws_do_no_better_than_the_truth(self, scores, law):
+        """Each call takes one draw from each half of the law. Those at fixed quantiles lose."""
+        grid = (np.arange(4000) + 0.5) / 8000
+        pairs = law.cumsum().searchsorted([grid, grid + 0.5]).T
+        pairs, counts = np.unique(pairs, axis=0, return_counts=True)
+        truth, *calls = np.indices((64, len(pairs), len(pairs))).reshape(3, -1)
+        draws = self.IMAGES[pairs[np.stack(calls)].swapaxes(1, 2)]
+        found = completions(self.IMAGES[truth], np.False_, draws).patch()
+        found, best = found.reshape(64, len(pairs), -1), self.expected(scores, law, law)
+        assert self.expected(found, law, counts) == pytest.approx(best, abs=1e-5)
+        assert (law @ found.diagonal(0, 1, 2) > best + 1e-3).all()
 
 
 def test_the_variogram_of_a_point_mass_matches_scoringrules(greys):

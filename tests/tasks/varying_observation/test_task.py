@@ -70,6 +70,26 @@ def test_one_picture_for_all_is_not_diverse_and_covers_one_class(cases, exact):
     assert scores["frechet"].value > 100 * exact[1].metrics["frechet"].value
 
 
+def test_static_ranks_below_whole_pictures_even_where_those_are_over_confident(cases):
+    class Static(Exact):
+        """The right distribution for each pixel, and none for the picture."""
+
+        def sample(self, images, draws, ctx):
+            return ctx.rng.permuted(super().sample(images, 16, ctx), axis=0)[:draws]
+
+    class Bold(Exact):
+        """Two draws in three are the darker of two."""
+
+        def sample(self, images, draws, ctx):
+            first, second = (Exact.sample(self, images, draws, ctx) for _ in range(2))
+            darker = first.sum((2, 3, 4), keepdims=True) < second.sum((2, 3, 4), keepdims=True)
+            return np.where(darker | (ctx.rng.random(darker.shape) < 0.3), first, second)
+
+    task = VaryingObservation()
+    static, bold = (task.evaluate(cases, harness.Examinee(m())).metrics for m in (Static, Bold))
+    assert bold[task.rank_by].value < 0.9 * static[task.rank_by].value
+
+
 def test_a_model_sees_only_the_corner_and_never_a_larger_one_first(exact):
     shown = exact[0].shown
     assert [len(images) for images in shown] == [500] * 28
