@@ -24,8 +24,8 @@ from tabulate import tabulate
 from workloads import SIZES
 
 import harness
-from harness import records
-from harness.registry import Registry
+from harness.results import records
+from harness.running.registry import Registry
 from harness_plugins.mnist import Mnist
 from harness_tasks.corruptions import hole
 

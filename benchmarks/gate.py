@@ -20,8 +20,8 @@ from scipy.optimize import brentq
 from tabulate import tabulate
 
 import harness
-from harness.registry import Registry
-from harness.reports.gate import TOLERANCE, judge
+from harness.results.gate import TOLERANCE, judge
+from harness.running.registry import Registry
 
 WORSE = 1.10
 MOST_FALSE_ALARMS = 0.05

@@ -24,7 +24,7 @@ from plain_tree import PlainTree
 from tabulate import tabulate
 
 import harness
-from harness.registry import Registry
+from harness.running.registry import Registry
 from harness_plugins.latent_trees.capture import Captured
 from harness_plugins.latent_trees.tree import encode
 from harness_tasks.inpainting.kinds import Hole

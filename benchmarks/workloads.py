@@ -7,7 +7,7 @@ import os
 import numpy as np
 
 import harness
-from harness.registry import Registry
+from harness.running.registry import Registry
 from harness_plugins.mnist import Mnist
 from harness_tasks.fields.clamped import ClampedSampling
 from harness_tasks.fields.segmentation import Segmentation

@@ -1,19 +1,11 @@
 """A benchmark for generative models that learn from incomplete data."""
 
-from .context import Context
-from .errors import AnswerError, UsageError
-from .fields import Fields, NoisyFields, Pyramids
-from .figures import Boxes, Curves, Figure, Gallery, mosaic, png
-from .files.idx import read_idx
-from .filling import fill
-from .fitting import fit
-from .folders import cache_dir, data_dir
-from .hashing import digest
-from .hooks import hookimpl
-from .images import Corruption, Images, Mask, Split
-from .interfaces import Cases, Dataset, Model, Outcome, Setting, Task
-from .networks import Marginals, Networks, exact_marginals, spatial_parents
-from .queries import (
+from .contract.context import Context
+from .contract.figures import Boxes, Curves, Figure, Gallery, mosaic, png
+from .contract.hooks import hookimpl
+from .contract.interfaces import Cases, Dataset, Model, Outcome, Setting, Task
+from .contract.metrics import Metric, Score
+from .contract.queries import (
     LOG_LIKELIHOOD,
     LOG_PROB,
     PREDICT,
@@ -25,10 +17,18 @@ from .queries import (
     checked_levels,
     chunk_size,
 )
-from .records import Record
-from .records import read_all as read_records
-from .statistics import Metric, Score
-from .sweep import run
+from .data.fields import Fields, NoisyFields, Pyramids
+from .data.images import Corruption, Images, Mask, Split
+from .data.networks import Marginals, Networks, exact_marginals, spatial_parents
+from .errors import AnswerError, UsageError
+from .files.idx import read_idx
+from .results.records import Record
+from .results.records import read_all as read_records
+from .running.filling import fill
+from .running.fitting import fit
+from .running.sweep import run
+from .support.folders import cache_dir, data_dir
+from .support.hashing import digest
 
 __all__ = [
     "LOG_LIKELIHOOD",

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import suites
 from harness.cli import main
-from harness.options import declared
-from harness.registry import Registry
+from harness.contract.options import declared
+from harness.running import suites
+from harness.running.registry import Registry
 from harness.testing import CHECKS
 
 ROOT = Path(__file__).parents[1]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..environment import choose_device
+from ..support.environment import choose_device
 from .common import device_option, plugin_option, reserved_stdout, set_option, traceback_option
 
 if TYPE_CHECKING:

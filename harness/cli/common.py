@@ -10,7 +10,7 @@ from typing import Any, TextIO
 import click
 
 from ..errors import UsageError, summarise
-from ..progress import log, say, show_tracebacks
+from ..support.progress import log, say, show_tracebacks
 
 
 def _pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:

@@ -7,8 +7,9 @@ from pathlib import Path
 import click
 
 from ..errors import UsageError
-from ..records import read_all
-from ..reports import comparison, gate
+from ..reports import comparison
+from ..results import gate
+from ..results.records import read_all
 
 
 def _share(ctx: click.Context, param: click.Parameter, given: str) -> float:

@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 import click
 import msgspec
 
-from .. import options
-from ..registry import INTERFACES, Entry, Registry
+from ..contract import options
 from ..reports.markdown import table, text
+from ..running.registry import INTERFACES, Entry, Registry
 from .common import plugin_option, reserved_stdout
 
 BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from .. import filling
+from ..running import filling
 from .common import (
     blamed_on_model,
     device_option,

@@ -5,17 +5,17 @@ from typing import Any
 
 import click
 
-from .. import seeding
-from ..context import Context
-from ..environment import choose_device
+from ..contract.context import Context
+from ..contract.figures import png
 from ..errors import UsageError
-from ..figures import png
-from ..fitting import fit
-from ..folders import write_atomically
-from ..hashing import digest
-from ..records import slug
-from ..registry import Registry
 from ..reports.drawing import enlarged
+from ..results.records import slug
+from ..running.fitting import fit
+from ..running.registry import Registry
+from ..support import seeding
+from ..support.environment import choose_device
+from ..support.folders import write_atomically
+from ..support.hashing import digest
 from .common import (
     blamed_on_model,
     device_option,

@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from ..errors import UsageError
-from ..progress import say
-from ..published import published, with_published
-from ..records import read_all
 from ..reports.leaderboard import render
 from ..reports.pages import PAGE, disagreements, publish
+from ..results.published import published, with_published
+from ..results.records import read_all
+from ..support.progress import say
 from .common import published_option
 
 FOLDER = click.Path(file_okay=False, path_type=Path)

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from .. import suites
 from ..errors import summarise
-from ..registry import INTERFACES, Kind, Registry
 from ..reports.markdown import table, text
+from ..running import suites
+from ..running.registry import INTERFACES, Kind, Registry
 from .common import plugin_option, reserved_stdout
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ..registry import Registry
+from ..running.registry import Registry
 from ..scaffold import Names, write_package
 from .common import reserved_stdout
 

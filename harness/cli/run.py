@@ -7,11 +7,11 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from ..jobs import Kit
-from ..published import with_published
-from ..records import Record
 from ..reports.leaderboard import render
-from ..sweep import Sweep, execute
+from ..results.published import with_published
+from ..results.records import Record
+from ..running.jobs import Kit
+from ..running.sweep import Sweep, execute
 from .common import (
     device_option,
     plugin_option,

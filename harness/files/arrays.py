@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import UsageError
-from ..records import slug
+from ..results.records import slug
 from .headers import Header
 from .stacks import Part, Pixels, part_of, words
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from ..errors import UsageError
-from ..progress import say
+from ..support.progress import say
 from .arrays import array_stacks, holds_images
 from .headers import Header, headers
 from .pictures import SUFFIXES, Picture

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from ..data.images import Images, Mask, Split
 from ..errors import UsageError
-from ..images import Images, Mask, Split
-from ..progress import Progress, silent
+from ..support.progress import Progress, silent
 from .finding import find, is_split
 from .reading import Reading, check_size
 from .resizing import resized

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ..images import Mask
+from ..data.images import Mask
 
 Size = tuple[int, ...]  # rows, columns
 

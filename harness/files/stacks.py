@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol
 
 from numpy.typing import NDArray
 
-from ..images import Mask
+from ..data.images import Mask
 
 Part = Literal["train", "validation", "test"]
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..figures import Gallery, mosaic, png
-from ..images import Images
+from ..contract.figures import Gallery, mosaic, png
+from ..data.images import Images
 from ..reports.drawing import draw
 from .shades import Span, from_shades
 from .stacks import Stack

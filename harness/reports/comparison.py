@@ -2,8 +2,8 @@
 
 from itertools import groupby
 
-from .boards import Row
-from .gate import Finding
+from ..results.boards import Row
+from ..results.gate import Finding
 from .markdown import number, table, text
 
 HEADERS = ["model", "metric", "base", "new", "change", "95% interval", "seeds", "verdict"]

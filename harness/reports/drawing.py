@@ -7,8 +7,8 @@ from itertools import cycle
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..figures import Boxes, Curves, Figure, Gallery
-from ..hashing import digest
+from ..contract.figures import Boxes, Curves, Figure, Gallery
+from ..support.hashing import digest
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from ..figures import Figure
-from ..suites import Suite
-from .boards import Board, tied_with_best
+from ..contract.figures import Figure
+from ..results.boards import Board, tied_with_best
+from ..running.suites import Suite
 from .leaderboard import pictures
 from .markdown import link, table, text, with_margin
 

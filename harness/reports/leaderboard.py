@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from statistics import fmean
 
-from ..figures import Figure
-from ..hashing import digest
-from ..records import Record, slug
-from ..statistics import Score
-from .boards import Board, Row, boards, tied_with_best
+from ..contract.figures import Figure
+from ..contract.metrics import Score
+from ..results.boards import Board, Row, boards, tied_with_best
+from ..results.records import Record, slug
+from ..support.hashing import digest
 from .markdown import link, table, text, with_margin
 
 ROWS_DRAWN = 12

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from tabulate import tabulate
 
-from ..statistics import Score, over_seeds
+from ..contract.metrics import Score
+from ..results.statistics import over_seeds
 
 # An underscore inside a word is never markup, so `mse_mean` stays readable in a terminal.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from statistics import fmean
 
-from ..suites import Overview
-from .boards import Board, Row, tied_with_best
+from ..results.boards import Board, Row, tied_with_best
+from ..running.suites import Overview
 from .markdown import link, table, text, with_margin
 
 

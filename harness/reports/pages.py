@@ -4,11 +4,12 @@ import difflib
 import re
 from pathlib import Path
 
-from ..figures import Figure
-from ..folders import write_atomically
-from ..records import Record, folder_of
-from . import drawing, editions, index, leaderboard, suite_page
-from .boards import Board, boards, in_suite_order
+from ..contract.figures import Figure
+from ..results import editions
+from ..results.boards import Board, boards, in_suite_order
+from ..results.records import Record, folder_of
+from ..support.folders import write_atomically
+from . import drawing, index, leaderboard, suite_page
 
 PAGE = "leaderboard.md"
 BOARD_PAGE = "README.md"  # shown with the board's records by those who host repositories

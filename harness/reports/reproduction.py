@@ -4,10 +4,11 @@ import itertools
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from ..records import Record
-from ..statistics import ALPHA, Score, over_seeds, worse_by
-from ..suites import Published, Table
-from .boards import Board
+from ..contract.metrics import ALPHA, Score
+from ..results.boards import Board
+from ..results.records import Record
+from ..results.statistics import over_seeds, worse_by
+from ..running.suites import Published, Table
 from .markdown import number, table, text, with_margin
 
 

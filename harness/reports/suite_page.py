@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from ..options import spell
+from ..contract.options import spell
+from ..results.boards import Board, in_suite_order
+from ..results.editions import Edition
 from . import overview, reproduction
-from .boards import Board, in_suite_order
-from .editions import Edition
 from .markdown import link, text
 
 

@@ -8,7 +8,7 @@ from string import Template
 from typing import Self
 
 from ..errors import UsageError
-from ..registry import Registry
+from ..running.registry import Registry
 
 FILES = {
     "pyproject.toml": "pyproject.toml",

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..interfaces import Model
+from ..contract.interfaces import Model
 from .checks import CHECKS
 from .subject import CheckFailed, NotApplicable, Subject
 

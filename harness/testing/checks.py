@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import seeding
-from ..images import Images
-from ..interfaces import Model
-from ..queries import CHUNK, LOG_PROB, SAMPLE
+from ..contract.interfaces import Model
+from ..contract.queries import CHUNK, LOG_PROB, SAMPLE
+from ..data.images import Images
+from ..support import seeding
 from .subject import CheckFailed, NotApplicable, Subject, blamed_on
 from .trials import IMAGE_QUERIES, Call, Trial
 

@@ -10,16 +10,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .. import seeding
-from ..context import Context
-from ..datasets import Source
+from ..contract.context import Context
+from ..contract.interfaces import Cases, Model, Setting, Task
+from ..contract.options import parse
+from ..contract.queries import Examinee
+from ..data.images import Split
 from ..errors import AnswerError, UsageError, origin, summarise
-from ..images import Split
-from ..interfaces import Cases, Model, Setting, Task
-from ..jobs import Workbench
-from ..options import parse
-from ..queries import Examinee
-from ..registry import Entry, Registry
+from ..running.datasets import Source
+from ..running.jobs import Workbench
+from ..running.registry import Entry, Registry
+from ..support import seeding
 from . import trials
 from .trials import IMAGE_QUERIES, Call, Trial
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import seeding
-from ..images import Corruption, Images, Mask, Split
-from ..queries import LOG_PROB, PREDICT, SAMPLE, Examinee, Query
+from ..contract.queries import LOG_PROB, PREDICT, SAMPLE, Examinee, Query
+from ..data.images import Corruption, Images, Mask, Split
+from ..support import seeding
 
 IMAGE_QUERIES = (SAMPLE, PREDICT, LOG_PROB)
 TRAINING_EXAMPLES = 64

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import harness
-from harness.options import declared
-from harness.registry import Registry
+from harness.contract.options import declared
+from harness.running.registry import Registry
 from harness.testing import parametrize_with_checks
 
 BUILT_IN = {

@@ -4,7 +4,7 @@ from scipy.ndimage import binary_opening, label
 from scipy.stats import chisquare
 
 import harness
-from harness.registry import Registry
+from harness.running.registry import Registry
 from harness_plugins.mnist import Mnist
 from harness_tasks import corruptions
 

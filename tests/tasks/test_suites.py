@@ -1,6 +1,6 @@
 import itertools
 
-from harness import suites
+from harness.running import suites
 from harness_plugins.latent_trees.models import QuadTree
 
 MODELS = ["dlt", "quadtree", "rbm", "unet"]

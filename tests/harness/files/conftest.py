@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from harness.datasets import Source
-from harness.planning import make_grid
-from harness.registry import Registry
+from harness.running.datasets import Source
+from harness.running.planning import make_grid
+from harness.running.registry import Registry
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import pytest
 from distributed import LocalCluster
 
 import harness
-from harness.workers import cluster
+from harness.running.workers import cluster
 
 PACKAGED = """
 from kitchen import shade

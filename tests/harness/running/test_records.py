@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 import harness
-from harness import records
+from harness.results import records
 
 OUT = Path("results")
 DAMAGE = {"not a valid record": b'{"format": 1, "mod', "has record format 2": b'{"format": 2}'}

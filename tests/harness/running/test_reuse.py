@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import cache_dir, environment, fits, read_records, sources
+from harness import cache_dir, read_records
+from harness.running import fits, sources
+from harness.support import environment
 
 HELPED = """
 class Helped(harness.Model):

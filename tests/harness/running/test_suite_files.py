@@ -8,8 +8,8 @@ import pytest
 from msgspec.structs import replace
 
 import harness
-from harness import suites
 from harness.reports import pages
+from harness.running import suites
 
 ROWS = """
 [defaults]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.workers import local
+from harness.running.workers import local
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import pytest
 import scoringrules
 
 import harness
-from harness.statistics import worse_by
+from harness.results.statistics import worse_by
 from harness_tasks.fields.clamped import ClampedSampling, score_draws
 from harness_tasks.fields.segmentation import Segmentation
 

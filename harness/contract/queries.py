@@ -1,0 +1,127 @@
+"""Queries: how a task asks a model something and gets a checked answer."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..data.images import Images
+from ..errors import AnswerError
+from ..support import seeding
+from ..support.progress import Progress, silent
+from .context import Context
+
+CHUNK = 500  # examples per call, so that memory does not grow with the test set
+VALUES_PER_CHUNK = 2**21
+
+
+def chunk_size(images: Images) -> int:
+    """`CHUNK` images, or fewer where they are so large that their draws would fill the memory."""
+    return int(np.clip(VALUES_PER_CHUNK // images.values[0].size, 1, CHUNK))
+
+
+@dataclass(frozen=True)
+class Query:
+    """A method `method(*inputs, ctx)` that a model may define.
+
+    `check(answer, *inputs)` returns the answer in the form that is scored, or raises `AnswerError`.
+    """
+
+    method: str
+    check: Callable[..., Any]
+
+    def offered_by(self, model: object) -> bool:
+        return callable(getattr(model, self.method, None))
+
+
+class Examinee:
+    """A fitted model as a task sees it."""
+
+    def __init__(
+        self, model: object, seed: int = 0, device: str = "cpu", progress: Progress = silent
+    ) -> None:
+        self._model, self._seed, self._device, self._progress = model, seed, device, progress
+        self._calls: Counter[str] = Counter()
+
+    def offers(self, query: Query) -> bool:
+        return query.offered_by(self._model)
+
+    def ask(self, query: Query, *inputs: Any) -> Any:
+        """One call, with generators of its own: no call shifts the random numbers of another."""
+        self._calls[query.method] += 1
+        stream = (self._seed, query.method, self._calls[query.method])
+        seeding.seed_globals(*stream)
+        ctx = Context(seeding.generator(*stream), self._device)
+        answer = getattr(self._model, query.method)(*inputs, ctx)
+        try:
+            return query.check(answer, *inputs)
+        except AnswerError as error:
+            raise AnswerError(f"{query.method}() {error}") from None
+
+    def chunks(self, examples: int, label: str, size: int = CHUNK) -> Iterator[slice]:
+        """The rows of each call in turn, reporting progress."""
+        return self._progress([slice(at, at + size) for at in range(0, examples, size)], label)
+
+
+def checked_array(
+    answer: Any, shape: tuple[int, ...], low: float = -np.inf, high: float = np.inf
+) -> NDArray[np.float64]:
+    """A copy of a finite answer of the right shape within [low, high], give or take rounding."""
+    return np.clip(_numbers(answer, shape, low, high), low, high, dtype=np.float64)
+
+
+def checked_levels(answer: Any, shape: tuple[int, ...], levels: int) -> NDArray[np.uint8]:
+    """A copy of an integer or bool answer of the right shape within 0..levels-1."""
+    array = _numbers(answer, shape, 0, levels - 1)
+    if array.dtype.kind == "f":
+        raise AnswerError(f"returned {array.dtype}; expected integer levels 0..{levels - 1}.")
+    return array.astype(np.uint8)
+
+
+def checked_distributions(answer: Any, shape: tuple[int, ...]) -> NDArray[np.float64]:
+    """A copy of an answer whose last axis holds probabilities that sum to 1, up to rounding."""
+    probabilities = checked_array(answer, shape, 0, 1)
+    sums = probabilities.sum(axis=-1, keepdims=True)
+    wrong = sums[np.abs(sums - 1) > 1e-4]
+    if wrong.size:
+        raise AnswerError(
+            f"returned probabilities that sum to {wrong[0]:g} over the last axis; expected 1."
+        )
+    return probabilities / sums
+
+
+def _numbers(answer: Any, shape: tuple[int, ...], low: float, high: float) -> NDArray[Any]:
+    rounding = 1e-4
+    array = np.asarray(answer)
+    if array.dtype.kind not in "biuf":
+        raise AnswerError(f"returned {type(answer).__name__}; expected an array of numbers.")
+    if array.shape != shape:
+        raise AnswerError(f"returned shape {array.shape}; expected {shape}.")
+    if not np.isfinite(array).all():
+        raise AnswerError("returned NaN or infinity.")
+    if array.size and not low - rounding <= array.min() <= array.max() <= high + rounding:
+        raise AnswerError(
+            f"returned values in [{array.min():g}, {array.max():g}]; expected [{low:g}, {high:g}]."
+        )
+    return array
+
+
+def _check_sample(answer: Any, images: Images, draws: int) -> NDArray[np.uint8]:
+    return checked_levels(answer, (draws, *images.values.shape), images.levels)
+
+
+def _check_predict(answer: Any, images: Images) -> NDArray[np.float64]:
+    return checked_array(answer, images.values.shape, 0, 1)
+
+
+def _check_log_prob(answer: Any, images: Images) -> NDArray[np.float64]:
+    return checked_array(answer, (len(images),), high=0)
+
+
+SAMPLE = Query("sample", _check_sample)
+PREDICT = Query("predict", _check_predict)
+LOG_PROB = Query("log_prob", _check_log_prob)
+LOG_LIKELIHOOD = Query("log_likelihood", _check_log_prob)  # need not be normalised over images

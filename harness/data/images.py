@@ -1,0 +1,104 @@
+"""Images as models see them, and the splits that datasets give."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import UsageError
+from .arrays import check_range, integers
+
+Mask = NDArray[np.bool_]
+
+AXES = ("N", "C", "H", "W")
+
+
+@dataclass(frozen=True, init=False, eq=False)
+class Images:
+    """A batch of partly observed images.
+
+    Both arrays are read-only copies with hidden entries set to 0, so that neither the object nor
+    anything that it refers to holds a hidden pixel.
+    """
+
+    values: NDArray[np.uint8]  # (image, channel, row, column), in 0..levels-1
+    observed: Mask  # the same shape; True means known
+    levels: int
+
+    def __init__(self, values: NDArray[Any], observed: Mask | None = None, levels: int = 2) -> None:
+        values = integers(values, "Images", AXES)
+        known = _full_mask(np.True_ if observed is None else observed, values.shape).copy()
+        shown = values * known
+        check_range(shown, "Images", levels, "levels")
+        self._adopt(np.ascontiguousarray(shown, np.uint8), known, int(levels))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: slice | NDArray[Any]) -> Self:
+        chosen = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else rows
+        return self._derived(self.values[chosen], self.observed[chosen])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.values, self.observed, self.levels)  # copies stay read-only
+
+    def keep(self, observed: Mask) -> Self:
+        """These images with every pixel outside `observed` hidden as well."""
+        known = np.logical_and(self.observed, _full_mask(observed, self.values.shape), order="C")
+        return self._derived(self.values * known, known)
+
+    def scaled(self) -> NDArray[np.float32]:
+        """The values in [0, 1]."""
+        return np.divide(self.values, self.levels - 1, dtype=np.float32)
+
+    def _derived(self, values: NDArray[np.uint8], observed: Mask) -> Self:
+        """From new arrays that were made of these, and so need neither checks nor another copy."""
+        images = object.__new__(type(self))
+        images._adopt(integers(values, "Images", AXES), observed, self.levels)
+        return images
+
+    def _adopt(self, values: NDArray[np.uint8], observed: Mask, levels: int) -> None:
+        values.flags.writeable = observed.flags.writeable = False
+        vars(self).update(values=values, observed=observed, levels=levels)
+
+
+Corruption = Callable[[Images, np.random.Generator], Mask]
+"""Chooses which pixels stay observed. The mask may be any shape that broadcasts to the images."""
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Training or test examples. Labels are for tasks and never reach a model."""
+
+    images: Images
+    labels: NDArray[Any] | None = None
+
+    def __post_init__(self) -> None:
+        if self.labels is not None and len(self.labels) != len(self.images):
+            raise UsageError(f"There are {len(self.labels)} labels for {len(self.images)} images.")
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def __getitem__(self, rows: slice | NDArray[Any]) -> Self:
+        return type(self)(self.images[rows], None if self.labels is None else self.labels[rows])
+
+    def hold_out(self) -> tuple[Self, Self]:
+        """The rest and a fixed sixth, scattered because files are often sorted by class."""
+        order = np.random.default_rng(0).permutation(len(self))
+        held = len(self) // 6
+        return self[np.sort(order[held:])], self[order[:held]]
+
+
+def _full_mask(observed: Any, shape: tuple[int, ...]) -> Mask:
+    observed = np.asarray(observed)
+    if observed.dtype != bool:
+        raise UsageError(f"A mask must be bool, with True for known pixels, not {observed.dtype}.")
+    if observed.ndim == 3:  # NumPy would take its first axis for the channels
+        raise UsageError(f"A mask of shape {observed.shape} needs a channel axis: mask[:, None].")
+    try:
+        return np.broadcast_to(observed, shape)
+    except ValueError:
+        raise UsageError(f"A mask of shape {observed.shape} does not fit images {shape}.") from None

@@ -1,0 +1,1 @@
+"""Records, the boards that they make, and the tests that compare them."""

@@ -1,0 +1,158 @@
+"""Records grouped into boards of comparable rows, and ranked."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+
+import msgspec
+
+from ..contract.metrics import Score
+from ..contract.options import spell
+from ..errors import UsageError, unknown
+from ..running.suites import Suite
+from .records import Record
+from .statistics import significant, worse_by
+
+
+@dataclass(frozen=True)
+class Row:
+    """A model with the options that the user set: its successful runs, by seed."""
+
+    name: str
+    records: list[Record]
+
+    def scores(self, metric: str) -> list[Score]:
+        return [record.metrics[metric] for record in self.records if metric in record.metrics]
+
+    def value(self, metric: str) -> float:
+        return fmean(score.value for score in self.scores(metric))
+
+    def loss(self, metric: str) -> float:
+        scores = self.scores(metric)
+        return scores[0].loss(self.value(metric)) if scores else float("inf")
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    """Records with the same task, dataset, `train_on` and protocol."""
+
+    records: list[Record]
+
+    @property
+    def first(self) -> Record:
+        return self.records[0]
+
+    @property
+    def title(self) -> str:
+        first = self.first
+        data = f" on {first.dataset}, trained on {first.train_on} images" if first.dataset else ""
+        return first.task + data
+
+    @property
+    def conditions(self) -> str:
+        first = self.first
+        examples = f"{first.examples:,} {first.protocol.get('split', 'test')} examples"
+        if limit := first.protocol.get("train_limit"):
+            examples += f", training limited to {limit:,}"
+        if levels := first.protocol.get("levels"):
+            examples += f", {levels} levels"
+        return f"{examples}. Protocol {first.board[:8]}."
+
+    @property
+    def failures(self) -> list[Record]:
+        return [record for record in self.records if record.status == "failed"]
+
+    @cached_property
+    def metrics(self) -> dict[str, Score]:
+        """A specimen of each metric that can rank, in the order of the record that has most."""
+        fullest = sorted(self.records, key=lambda record: -len(record.metrics))
+        scores = {name: score for record in fullest for name, score in record.metrics.items()}
+        return {name: score for name, score in scores.items() if score.direction != "unranked"}
+
+    def ranking(self, wanted: str | None) -> str:
+        return wanted if wanted and wanted in self.metrics else self.first.rank_by
+
+    def runs(self) -> dict[str, list[Record]]:
+        """Every run, failed or not, by the name of its row."""
+        return {runs[0].row: runs for runs in _group(self.records, lambda record: record.row)}
+
+    def rows(self, rank_by: str) -> list[Row]:
+        """Best first; rows without the metric come last."""
+        rows = [row for runs in self.runs().values() for row in fold_seeds(runs)]
+        return sorted(rows, key=lambda row: (row.loss(rank_by), row.name))
+
+
+def boards(records: Iterable[Record], rank_by: str | None = None) -> list[Board]:
+    """`rank_by` is checked: some board must have that metric."""
+    ordered = sorted(records, key=lambda record: (record.row, record.seed))
+    found = [Board(group) for group in _group(ordered, lambda record: record.board)]
+    if rank_by is not None:
+        require_metric(rank_by, found)
+    return sorted(found, key=lambda board: (board.title, -board.first.examples, board.first.board))
+
+
+def in_suite_order(found: list[Board], suite: Suite) -> list[Board]:
+    """By task, dataset and training, each in the order in which the suite first names them."""
+    entries = [entry for part in suite.members().values() for entry in part.entries()]
+    named = {
+        axis: [name for entry in entries for name in getattr(entry, axis)]
+        for axis in ("task", "dataset", "train_on")
+    }
+
+    def place(board: Board) -> list[int]:
+        own = {axis: getattr(board.first, axis) for axis in named}
+        return [[*names, own[axis]].index(own[axis]) for axis, names in named.items()]
+
+    return sorted(found, key=place)
+
+
+def require_metric(name: str, found: list[Board]) -> None:
+    """Refuse a name by which none of these boards can be ranked."""
+    known = {metric for board in found for metric in board.metrics}
+    if name in known:
+        return
+    if any(name in record.metrics for board in found for record in board.records):
+        raise UsageError(
+            f"{name} is unranked: no value of it is better than another. "
+            f"Use one of {', '.join(sorted(known))}."
+        )
+    raise unknown("metric", name, known)
+
+
+def tied_with_best(rows: list[Row], metric: str) -> set[str]:
+    """The rows after the first that a paired test cannot tell from it."""
+    ranked = [row for row in rows if row.scores(metric)]
+    gaps = {row.name: worse_by(row.scores(metric), ranked[0].scores(metric)) for row in ranked[1:]}
+    p_values = {name: gap.p_value() for name, gap in gaps.items() if gap.freedom}
+    apart = significant(list(p_values.values()))
+    return {name for name, told in zip(p_values, apart, strict=True) if not told}
+
+
+def _canonical(value: object) -> bytes:
+    return msgspec.json.encode(value, order="sorted")
+
+
+def _group(records: Iterable[Record], key: Callable[[Record], Hashable]) -> list[list[Record]]:
+    groups = defaultdict(list)
+    for record in records:
+        groups[key(record)].append(record)
+    return list(groups.values())
+
+
+def fold_seeds(runs: list[Record]) -> list[Row]:
+    """The successful runs as one row, unless a default changed: then they are not repeats."""
+    runs = [run for run in runs if run.status == "ok"]
+    versions = _group(runs, lambda run: _canonical(run.resolved_options))
+    if len(versions) == 1:
+        return [Row(runs[0].row, runs)]
+    rows = []
+    for version in versions:
+        changed = [
+            f"{name}={spell(value)}"
+            for name, value in version[0].resolved_options.items()
+            if any(run.resolved_options.get(name, ...) != value for run in runs)
+        ]
+        rows.append(Row(f"{runs[0].row} (default {' '.join(changed) or 'options'})", version))
+    return rows

@@ -1,0 +1,47 @@
+"""What a folder remembers of the suites that ran into it, so as to draw their pages again."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ..errors import UsageError
+from ..running.suites import Suite
+from ..support.folders import write_atomically
+from .records import Record, slug
+
+FILE = ".suites.json"  # hidden, or it would be read as a record
+
+
+class Edition(msgspec.Struct, frozen=True):
+    suite: Suite
+    changes: dict[str, Any]  # the settings in which the call departed from the suite
+    rows: frozenset[tuple[str, str]]  # by board and row
+
+    def select(self, records: Iterable[Record]) -> list[Record]:
+        return [record for record in records if (record.board, record.row) in self.rows]
+
+    def page(self, name: str) -> str:
+        return f"{slug('suite', name)}/{'reproduction' if self.suite.published else 'overview'}.md"
+
+
+def read(folder: Path) -> dict[str, Edition]:
+    path = folder / FILE
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=dict[str, Edition])
+    except FileNotFoundError:
+        return {}
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise UsageError(f"{path} is damaged ({error}). Delete it; no score is lost.") from None
+
+
+def remember(folder: Path, fresh: dict[str, Edition]) -> None:
+    """A suite may run in parts: rows add up for as long as the calls change it alike."""
+    editions = read(folder)
+    for name, edition in fresh.items():
+        if (earlier := editions.get(name)) and earlier.changes == edition.changes:
+            edition = msgspec.structs.replace(edition, rows=earlier.rows | edition.rows)
+        editions[name] = edition
+    content = msgspec.json.encode(editions, order="deterministic")
+    write_atomically(folder / FILE, msgspec.json.format(content, indent=1) + b"\n")

@@ -1,0 +1,28 @@
+"""Records that installed packages publish, to set beside a user's own."""
+
+from collections.abc import Sequence
+from importlib import metadata, resources
+
+from msgspec.structs import replace
+
+from ..support.progress import say
+from .records import Record, read_all
+
+ENTRY_POINTS = "harness.published"  # NAME = "package", where the package's folder holds records
+MARK = "published:"
+
+
+def published() -> list[Record]:
+    """Marked in their names, so that a user's run of the same model is a row of its own."""
+    points = metadata.entry_points(group=ENTRY_POINTS)
+    records = read_all(*(str(resources.files(point.module)) for point in points))
+    return [replace(record, model=f"{MARK} {record.model}") for record in records]
+
+
+def with_published(own: Sequence[Record]) -> list[Record]:
+    """Add those that are on the same boards."""
+    boards = {record.board for record in own}
+    others = [record for record in published() if record.board in boards]
+    if not others:
+        say("No published row has the same task, data, limits and split as these runs.")
+    return [*own, *others]

@@ -1,0 +1,142 @@
+"""Records: one JSON file per run."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from ..contract.figures import Figure
+from ..contract.metrics import Score
+from ..contract.options import spell
+from ..errors import UsageError
+from ..support.folders import write_atomically
+from ..support.hashing import digest
+
+FORMAT = 1
+
+
+class Seconds(msgspec.Struct, frozen=True):
+    fit: float = 0.0
+    evaluate: float = 0.0
+
+
+class Record(msgspec.Struct, frozen=True, kw_only=True, dict=True):
+    format: int = FORMAT
+    model: str
+    options: dict[str, Any]
+    resolved_options: dict[str, Any]
+    task: str
+    dataset: str | None
+    train_on: str | None
+    seed: int
+    examples: int
+    status: Literal["ok", "failed"]
+    error: str | None = None
+    metrics: dict[str, Score] = {}
+    rank_by: str
+    seconds: Seconds = Seconds()
+    protocol: dict[str, Any]
+    provenance: dict[str, Any]
+    finished: str = ""  # ISO 8601, in UTC
+    key: str | None = None  # a digest of all that could change the result; None if unknowable
+    figures: dict[str, Figure] = {}
+
+    @property
+    def row(self) -> str:
+        """The model with the options that the user set."""
+        options = (f"{name}={spell(value)}" for name, value in sorted(self.options.items()))
+        return " ".join([self.model, *options])
+
+    @cached_property
+    def board(self) -> str:
+        """An identifier that two records share only if their scores are comparable."""
+        return digest(self.task, self.dataset, self.train_on, self.protocol)
+
+    def to_json(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+
+def slug(*words: str | None) -> str:
+    """Any text as part of a file name: one path component, and never a hidden one."""
+    return re.sub(r"[^a-z0-9]+", "-", " ".join(filter(None, words)).lower())[:60].strip("-")
+
+
+def folder_of(record: Record) -> str:
+    """The digest is added last, because a long name is cut short."""
+    return f"{slug(record.task, record.dataset, record.train_on)}-{record.board[:8]}".lstrip("-")
+
+
+def path_of(record: Record, out: Path, status: str = "ok") -> Path:
+    """A failure has a file of its own, so that it never replaces a result."""
+    identity = digest(record.board, record.model, record.options)[:8]
+    name = f"{slug(record.row)}-{identity}-seed{record.seed}".lstrip("-")
+    return out / folder_of(record) / (f"{name}.json" if status == "ok" else f"{name}.failed.json")
+
+
+def write(record: Record, out: Path) -> None:
+    """A success removes the run's earlier failure. A file that cannot be read is left alone."""
+    path = path_of(record, out, record.status)
+    if _unreadable(path):
+        path = path.with_suffix(f".{digest(record.finished)[:8]}.json")
+    if find(path) != record:
+        write_atomically(path, msgspec.json.encode(record) + b"\n")
+    if record.status == "ok" and not _unreadable(failure := path_of(record, out, "failed")):
+        failure.unlink(missing_ok=True)
+
+
+class _Header(msgspec.Struct):
+    format: int
+
+
+def read(path: Path) -> Record:
+    content = path.read_bytes()
+    try:
+        if (found := msgspec.json.decode(content, type=_Header).format) != FORMAT:
+            raise UsageError(
+                f"{path} has record format {found}; this release reads {FORMAT}. Upgrade harness."
+            )
+        return msgspec.json.decode(content, type=Record)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise UsageError(f"{path} is not a valid record ({error}). Move or delete it.") from None
+
+
+def find(path: Path) -> Record | None:
+    """None where there is no file: another command may remove a failure at any moment."""
+    try:
+        return read(path)
+    except FileNotFoundError:
+        return None
+
+
+def read_all(*places: Path | str) -> list[Record]:
+    """The records in files or folders. Of several records of one run, the latest counts."""
+    paths = [path for place in places for path in _files(Path(place))]
+    return latest(filter(None, map(find, paths)))
+
+
+def latest(records: Iterable[Record]) -> list[Record]:
+    by_age = sorted(records, key=lambda record: record.finished)
+    return list({(record.board, record.row, record.seed): record for record in by_age}.values())
+
+
+def _unreadable(path: Path) -> bool:
+    try:
+        find(path)
+    except UsageError:
+        return True
+    return False
+
+
+def _files(place: Path) -> list[Path]:
+    if not place.exists():
+        raise UsageError(f"There is no file or folder {place}.")
+    if not place.is_dir():
+        return [place]
+    return sorted(
+        path
+        for path in place.rglob("*.json")
+        if not any(part.startswith(".") for part in path.relative_to(place).parts)
+    )

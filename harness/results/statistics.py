@@ -1,0 +1,89 @@
+"""Scores over several seeds, and paired tests between them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..contract.metrics import ALPHA, Estimate, Score
+
+LEAST_SEED_FREEDOM = 4
+
+_Variance = tuple[float, int]  # with its degrees of freedom
+
+
+def over_seeds(scores: Sequence[Score]) -> Estimate:
+    """The mean of a row's seeds, uncertain through the choice of both examples and seeds."""
+    return _combine(_mean_value(scores), _mean_blocks(scores), _seed_variances([scores]))
+
+
+def worse_by(
+    scores: Sequence[Score], reference: Sequence[Score], same_model: bool = False
+) -> Estimate:
+    """How much worse one row is than another that met the same examples: a paired comparison.
+
+    Two versions of the `same_model` are taken to share one spread between seeds.
+    """
+    (loss, blocks), (reference_loss, reference_blocks) = _losses(scores), _losses(reference)
+    paired = blocks - reference_blocks if len(blocks) == len(reference_blocks) else np.empty(0)
+    seeds = (_pooled_seed_variance if same_model else _seed_variances)([scores, reference])
+    return _combine(loss - reference_loss, paired, seeds)
+
+
+def significant(p_values: Sequence[float], alpha: float = ALPHA) -> list[bool]:
+    """Which tests reject by Holm's method: the chance of any false alarm is at most `alpha`."""
+    rejected = [False] * len(p_values)
+    for rank, index in enumerate(np.argsort(p_values)):
+        if p_values[index] > alpha / (len(p_values) - rank):
+            break
+        rejected[index] = True
+    return rejected
+
+
+def _mean_value(scores: Sequence[Score]) -> float:
+    return sum(score.value for score in scores) / len(scores)
+
+
+def _mean_blocks(scores: Sequence[Score]) -> NDArray[Any]:
+    if len({len(score.blocks) for score in scores}) > 1:
+        return np.empty(0)
+    return np.mean([score.blocks for score in scores], axis=0)
+
+
+def _losses(scores: Sequence[Score]) -> tuple[float, NDArray[Any]]:
+    """A row's loss, and its blocks with the sign of the loss's slope."""
+    score, value = scores[0], _mean_value(scores)
+    falling = score.direction == "higher" or (score.target is not None and value < score.target)
+    return score.loss(value), _mean_blocks(scores) * (-1 if falling else 1)
+
+
+def _variance_of_mean(sample: Any) -> _Variance:
+    return float(np.var(sample, ddof=1)) / len(sample), len(sample) - 1
+
+
+def _seed_variances(rows: list[Sequence[Score]]) -> list[_Variance]:
+    return [_variance_of_mean([score.value for score in row]) for row in rows if len(row) > 1]
+
+
+def _pooled_seed_variance(rows: list[Sequence[Score]]) -> list[_Variance]:
+    """A row with a single seed is then as uncertain as the other shows it to be."""
+    if not (freedom := sum(len(row) - 1 for row in rows)):
+        return []
+    squares = sum((score.value - _mean_value(row)) ** 2 for row in rows for score in row)
+    variance = squares / freedom * sum(1 / len(row) for row in rows)
+    # With one or two degrees of freedom, t has such tails that a second seed could hide a
+    # regression which a single seed shows plainly.
+    return [(variance, max(freedom, LEAST_SEED_FREEDOM))]
+
+
+def _combine(value: float, blocks: NDArray[Any], seeds: list[_Variance]) -> Estimate:
+    """Add the variance over examples to those over seeds (Welch and Satterthwaite)."""
+    if len(blocks) < 2:
+        return Estimate(value, 0.0, 0)
+    parts = [_variance_of_mean(blocks), *seeds]
+    variance = sum(part for part, _ in parts)
+    if not variance:
+        return Estimate(value, 0.0, len(blocks) - 1)
+    freedom = 1 / sum((part / variance) ** 2 / count for part, count in parts)
+    return Estimate(value, variance**0.5, freedom)

@@ -1,0 +1,1 @@
+"""Hashing, folders, seeding, progress and the machine: nothing here knows of benchmarks."""

@@ -1,0 +1,70 @@
+"""Where data and caches live, and how a file is written without risk to the one before it."""
+
+import contextlib
+import os
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+
+import platformdirs
+
+from ..errors import UsageError
+from .progress import say
+
+
+def data_dir() -> Path:
+    return Path(os.environ.get("HARNESS_DATA_DIR") or platformdirs.user_data_dir("unseen-harness"))
+
+
+def cache_dir() -> Path:
+    return Path(
+        os.environ.get("HARNESS_CACHE_DIR") or platformdirs.user_cache_dir("unseen-harness")
+    )
+
+
+def check_apart(data: Path, out: Path) -> None:
+    if out.resolve().is_relative_to(data.resolve()):
+        raise UsageError(
+            f"--out {out} is inside {data}, where its pictures would be taken for data. "
+            "Give a folder outside."
+        )
+
+
+@contextlib.contextmanager
+def writing_to(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = error.strerror or error
+        raise UsageError(f"Cannot write to {out}: {cause}. Mend that or change --out.") from None
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Readers see the old file or the new one, whenever the writer is killed."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def locked(path: Path, waiting: str) -> Iterator[None]:
+    """One process at a time. The system releases the lock of a process that is killed."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(path)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        say(waiting)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

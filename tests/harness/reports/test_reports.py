@@ -1,0 +1,353 @@
+"""The leaderboard and the regression gate, on records whose scores are known."""
+
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from msgspec.structs import replace
+from PIL import Image
+from scipy.stats import ttest_ind
+
+import harness
+from harness.cli import main
+from harness.reports import drawing
+from harness.reports.leaderboard import render
+from harness.reports.pages import publish
+from harness.results import records
+from harness.results.gate import Verdict, judge
+
+# Examples differ far more than the models do, so only a paired test can tell the models apart.
+DIFFICULTY = np.random.default_rng(0).exponential(size=200)
+DIFFICULTY /= DIFFICULTY.mean()
+HOSTILE = "a|b\n# <img src=x> [link](../x) *bold* `code` $x$ _it_ \x1b[31m"
+
+
+def score(value, noise=0.0, direction="lower", target=None, examples=200):
+    """Exactly `value` on average. `noise` is the part of each example's score that is unpaired."""
+    wobble = np.resize([noise, -noise], len(DIFFICULTY))
+    metric = harness.Metric("What it means", direction, target)
+    return metric.mean((value * DIFFICULTY + wobble)[:examples])
+
+
+def record(model="a", loss=1.0, noise=0.0, more=None, **fields):
+    defaults = {
+        "options": {},
+        "resolved_options": {},
+        "task": "task",
+        "dataset": "data",
+        "train_on": "incomplete",
+        "seed": 0,
+        "examples": 200,
+        "status": "ok",
+        "rank_by": "loss",
+        "protocol": {"examples": 200},
+        "provenance": {},
+        "metrics": {"loss": score(loss, noise), **(more or {})},
+    }
+    return harness.Record(model=model, **defaults | fields)
+
+
+def failure(model="a", error="It broke", **fields):
+    return record(model, status="failed", error=error, metrics={}, **fields)
+
+
+def seeds(*losses, first=0):
+    return [record(loss=loss, seed=seed) for seed, loss in enumerate(losses, first)]
+
+
+def gallery(shade):
+    strip = harness.png(harness.mosaic(np.full((1, 3, 1, 8, 8), shade)))
+    return {"draws": harness.Gallery(caption="Three draws", shared={"truth": strip}, own=strip)}
+
+
+def store(folder, *stored):
+    for one in stored:
+        records.write(one, Path(folder))
+
+
+def command(line):
+    return CliRunner().invoke(main, line, catch_exceptions=False)
+
+
+def cells(page):
+    lines = [line for line in page.splitlines() if line.startswith("| ")]
+    return [[cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]] for line in lines]
+
+
+def ranking(page):
+    return [(rank, model) for rank, model, *_ in cells(page)[1:]]
+
+
+class TestLeaderboard:
+    @pytest.mark.parametrize(
+        ("rank_by", "order"), [(None, "abc"), ("gain", "cba"), ("ratio", "bca")]
+    )
+    def test_rows_are_ranked_in_the_direction_of_the_metric(self, rank_by, order):
+        rows = [
+            record(
+                name, x, more={"gain": score(x, 0, "higher"), "ratio": score(x, 0, "nearest", 2.1)}
+            )
+            for name, x in zip("bca", [2, 3, 1], strict=True)
+        ]
+        assert ranking(render(rows, rank_by)) == list(zip("123", order, strict=True))
+
+    def test_a_row_without_the_metric_has_no_rank(self):
+        page = render([record("a"), record("b", more={"nll": score(3)})], "nll")
+        assert ranking(page) == [("1", "b"), ("", "a")]
+
+    def test_unknown_and_unranked_metrics_cannot_rank(self):
+        rows = [record(more={"size": score(5, direction="unranked")})]
+        assert "size" not in render(rows)
+        with pytest.raises(harness.UsageError, match="size is unranked"):
+            render(rows, "size")
+        with pytest.raises(harness.UsageError, match="Did you mean loss"):
+            render(rows, "los")
+
+    def test_the_mark_follows_the_paired_test_and_not_the_intervals(self):
+        rows = [record("best"), record("steadily worse", 1.01), record("noisy", 1.02, noise=1)]
+        assert rows[1].metrics["loss"].low < rows[0].metrics["loss"].value
+        assert [rank for rank, _ in ranking(render(rows))] == ["1", "2", "3 †"]
+
+    def test_a_row_that_cannot_be_tested_is_not_called_a_tie(self):
+        rows = [record(name, metrics={"loss": score(n, examples=1)}) for n, name in enumerate("ab")]
+        assert "†" not in render(rows)
+
+    def test_seeds_fold_into_one_row_whose_interval_covers_them(self):
+        (_, steady), (_, spread) = cells(render(seeds(1, 1, 1))), cells(render(seeds(0.5, 1, 1.5)))
+        assert steady[3] == spread[3] == "3"
+        assert steady[2].split()[0] == spread[2].split()[0] == "1.0000"
+        assert float(spread[2].split()[2]) > 5 * float(steady[2].split()[2])
+
+    def test_other_options_are_other_rows(self):
+        rows = [
+            record(loss=1, options={"k": 3}),
+            record(loss=2, resolved_options={"k": 1}),
+            record(loss=3, resolved_options={"k": 2}, seed=1),
+        ]
+        names = [name for _, name in ranking(render(rows))]
+        assert names == ["a k=3", "a (default k=1)", "a (default k=2)"]
+
+    @pytest.mark.parametrize(
+        "change",
+        [{"protocol": {"examples": 9}}, {"train_on": "complete"}, {"dataset": "x"}, {"task": "x"}],
+    )
+    def test_other_conditions_are_ranked_apart(self, change):
+        page = render([record("a"), record("b", 2, **change)])
+        assert [row[0] for row in cells(page)] == ["rank", "1", "rank", "1"]
+
+    def test_a_failure_is_shown_and_not_ranked(self):
+        rows = cells(render([record("a"), failure("b")]))
+        assert [row[1] for row in rows] == ["model", "a", "seed", "0"]
+        assert rows[-1] == ["b", "0", "It broke"]
+        assert cells(render([failure()]))[0] == ["failed", "seed", "error"]
+
+    def test_hostile_text_stays_text_and_inside_the_folder(self, tmp_path):
+        figures = {"../../up": replace(gallery(0)["draws"], caption="1. " + HOSTILE)}
+        rows = [record(HOSTILE, task="../" + HOSTILE, figures=figures), failure(error=HOSTILE)]
+        page = publish(rows, tmp_path / "out")
+        assert sorted(map(len, cells(page))) == [3, 3, 6, 6]
+        unescaped = re.sub(r"\\.", "", page)
+        assert not re.search(r"<img|\[link|\*bold|`|\$|_it|\x1b|^1\.|^# (?!Lead)", unescaped, re.M)
+        assert {path.parent.name for path in tmp_path.rglob("*.png")} == {"figures"}
+
+    def test_a_gallery_shows_each_row_best_first(self, tmp_path):
+        rows = [record("b", 2, figures=gallery(0.2)), record("a", 1, figures=gallery(0.6))]
+        (link,) = re.findall(r"!\[draws\]\((.*)\)", publish(rows, tmp_path))
+        column = np.asarray(Image.open(tmp_path / link))[:, -20, 0]
+        assert np.flatnonzero(column == 153).max() < np.flatnonzero(column == 51).min()
+
+    @pytest.mark.parametrize(
+        "figure",
+        [
+            lambda y: harness.Curves(caption="", x_label="$", x=[0, 1], series={"$^$": [0, y]}),
+            lambda y: harness.Boxes(caption="", y_label="$^$", groups={"$^$": (0, 1, y, 3, 4)}),
+        ],
+    )
+    def test_plots_follow_their_data(self, figure):
+        first, second = (
+            np.asarray(Image.open(io.BytesIO(drawing.draw({"$^$": figure(1), "_b": figure(y)}))))
+            for y in (1.5, 2.5)
+        )
+        assert (first != second).any()
+
+    def test_several_folders_are_merged_and_no_page_is_touched(self):
+        store("published", record("a"))
+        store("results", record("b", 2))
+        page = command("leaderboard published").stdout
+        assert ranking(command("leaderboard published results").stdout) == [("1", "a"), ("2", "b")]
+        assert command("leaderboard published --rank-by loss").exit_code == 0
+        assert list(Path().rglob("*.md")) == [Path("published/leaderboard.md")]
+        assert Path("published/leaderboard.md").read_text("utf-8") == page
+        merged = command("leaderboard published results --out site").stdout
+        assert Path("site/leaderboard.md").read_text("utf-8") == merged
+        assert command("leaderboard published results --out site --check").exit_code == 0
+        assert command("leaderboard published results --check").exit_code == 2
+
+    @pytest.mark.parametrize(
+        ("spoil", "complaint"),
+        [
+            (lambda: store("results", record(loss=2, figures=gallery(0))), "+| 1 "),
+            (lambda: store("results", record(figures=gallery(1))), "out of date"),
+            (lambda: next(Path().rglob("*.png")).unlink(), "missing"),
+            (lambda: Path("results/leaderboard.md").write_text("We win"), "-We win"),
+            (lambda: Path("results/leaderboard.md").unlink(), "missing"),
+        ],
+    )
+    def test_check_fails_when_page_and_records_disagree(self, spoil, complaint):
+        store("results", record(figures=gallery(0)))
+        command("leaderboard")
+        assert command("leaderboard --check").exit_code == 0
+        spoil()
+        for _ in range(2):  # checking repairs nothing
+            result = command("leaderboard --check")
+            assert result.exit_code == 1
+            assert complaint in result.stdout
+        command("leaderboard")
+        assert command("leaderboard --check").exit_code == 0
+
+    def test_no_records_or_a_corrupt_one_is_an_error(self):
+        Path("results").mkdir()
+        assert "no records" in command("leaderboard").stderr
+        Path("results/torn.json").write_text("{")
+        result = command("leaderboard")
+        assert result.exit_code == 2
+        assert "torn.json" in result.stderr
+
+
+def verdicts(base, new, **settings):
+    return [finding.verdict for finding in judge(base, new, **settings)]
+
+
+class TestCompare:
+    @pytest.mark.parametrize(
+        ("new", "verdict"),
+        [
+            (record(loss=1.04), Verdict.WORSE),
+            (record(loss=1.02), Verdict.WITHIN_TOLERANCE),
+            (record(loss=1.04, noise=1), Verdict.WITHIN_NOISE),
+            (record(loss=0.9), Verdict.BETTER),
+            (record(loss=1.1, seed=7, resolved_options={"k": 2}), Verdict.WORSE),
+            (failure(), Verdict.FAILS),
+            (record(metrics={}), Verdict.METRIC_LOST),
+        ],
+    )
+    def test_a_regression_needs_both_size_and_evidence(self, new, verdict):
+        assert verdicts([record()], [new]) == [verdict]
+
+    @pytest.mark.parametrize(
+        ("direction", "target", "before", "after", "verdict"),
+        [
+            ("higher", None, 1, 0.9, Verdict.WORSE),
+            ("higher", None, -1, -1.1, Verdict.WORSE),
+            ("higher", None, 1, 1.1, Verdict.BETTER),
+            ("nearest", 1, 0.9, 0.8, Verdict.WORSE),
+            ("nearest", 1, 1.2, 1.1, Verdict.BETTER),
+            ("nearest", 1, 1.001, 1.01, Verdict.WITHIN_TOLERANCE),
+            ("lower", None, 1e-17, 3e-17, Verdict.WITHIN_TOLERANCE),
+            ("lower", None, 0, 1e-3, Verdict.WORSE),
+        ],
+    )
+    def test_worse_follows_the_direction(self, direction, target, before, after, verdict):
+        base, new = ([record(more={"m": score(x, 0, direction, target)})] for x in (before, after))
+        assert verdicts(base, new, metrics=["m"]) == [verdict]
+
+    def test_the_spread_between_seeds_is_allowed_for(self):
+        assert verdicts(seeds(0.99, 1, 1.01), seeds(1.09, 1.1, 1.11)) == [Verdict.WORSE]
+        assert verdicts(seeds(0.8, 1, 1.2), seeds(0.9, 1.1, 1.3)) == [Verdict.WITHIN_NOISE]
+
+    @pytest.mark.parametrize(
+        ("before", "after"),
+        [([1, 1.01, 1.03], [1.1, 1.13, 1.05]), ([0.9, 0.95, 1, 1.02, 1.1], [1.1])],
+    )
+    def test_seeds_are_pooled_as_in_students_test(self, before, after):
+        def flat(values):  # every example alike, so that only the seeds vary
+            metric = harness.Metric("")
+            scores = [metric.mean(np.full(8, value)) for value in values]
+            return [record(seed=seed, metrics={"loss": one}) for seed, one in enumerate(scores)]
+
+        (finding,) = judge(flat(before), flat(after))
+        assert finding.worse.p_value() == pytest.approx(ttest_ind(after, before).pvalue, rel=1e-4)
+
+    def test_a_second_seed_does_not_hide_what_one_seed_shows(self):
+        assert verdicts(seeds(1), seeds(1.1)) == [Verdict.WORSE]
+        assert verdicts(seeds(0.985, 1.015), seeds(1.1)) == [Verdict.WORSE]
+
+    def test_the_number_of_rows_is_allowed_for(self):
+        borderline, others = record(loss=1.1, noise=0.6), [record(name) for name in "bcdefghij"]
+        assert verdicts([record()], [borderline]) == [Verdict.WORSE]
+        assert verdicts([record(), *others], [borderline, *others])[0] == Verdict.WITHIN_NOISE
+
+    def test_stale_seeds_do_not_hide_a_changed_default(self):
+        rerun = record(loss=1.1, resolved_options={"k": 2}, finished="later")
+        assert verdicts(seeds(1, 1, 1), [rerun, *seeds(1, 1, first=1)]) == [Verdict.WORSE]
+
+    @pytest.mark.parametrize(
+        ("base", "new", "verdict", "when_allowed"),
+        [
+            ([record("b")], [], Verdict.MISSING, Verdict.NOT_RERUN),
+            ([record("b", task="z")], [], Verdict.MISSING, Verdict.NOT_RERUN),
+            ([], [record("b")], Verdict.NEW, Verdict.NEW),
+            ([], [failure("b")], Verdict.FAILS, Verdict.FAILS),
+            ([record("b")], [record("b"), failure("b", seed=1)], Verdict.FAILS, Verdict.FAILS),
+            ([failure("b")], [failure("b", seed=1)], Verdict.STILL_FAILS, Verdict.STILL_FAILS),
+            ([failure("b")], [record("b")], Verdict.FIXED, Verdict.FIXED),
+        ],
+    )
+    def test_rows_that_come_go_or_fail(self, base, new, verdict, when_allowed):
+        sides = [record(), *base], [record(), *new]
+        assert verdicts(*sides) == [Verdict.WITHIN_TOLERANCE, verdict]
+        assert verdicts(*sides, allow_missing=True)[1] == when_allowed
+
+    @pytest.mark.parametrize(
+        ("new", "metrics", "reason"),
+        [
+            ([], [], "nothing to compare.*NEW has no records"),
+            ([record("c")], [], "nothing to compare"),
+            ([record(train_on="complete")], [], "nothing to compare"),
+            ([record("b"), record(protocol={"examples": 9})], [], "200 in BASE and 9 in NEW"),
+            ([record(more={"nll": score(1)})], ["nll"], "nothing to compare"),
+            ([record()], ["los"], "Did you mean loss"),
+            ([record(more={"n": score(1, direction="unranked")})], ["n"], "n is unranked"),
+            ([record(metrics={"loss": score(9, examples=1)})], [], "needs more examples"),
+        ],
+    )
+    def test_what_cannot_be_compared_is_never_green(self, new, metrics, reason):
+        with pytest.raises(harness.UsageError, match=reason):
+            judge([record(), record("b")], new, metrics, allow_missing=True)
+
+    def test_the_command_prints_markdown_and_sets_the_exit_code(self):
+        store("base", record(), record(HOSTILE))
+        store("new", record(loss=1.1), record(HOSTILE))
+        result = command("compare base new")
+        _, worse, hostile = cells(result.stdout)
+        assert result.exit_code == 1
+        assert result.stdout.startswith("# 1 regression\n")
+        assert worse[:5] == ["a", "loss", "1.0000", "1.1000", "+10.0%"]
+        low, high = (float(end.strip("%")) for end in worse[5].split(" to "))
+        assert 8 < low < 10 < high < 12
+        assert hostile[-1] == "within tolerance"
+        assert len(hostile) == len(worse)
+        assert command("compare new base").exit_code == 0
+        assert command("compare base new --tolerance 11%").exit_code == 0
+        assert command("compare base new --tolerance 0.09").exit_code == 1
+        old, fresh = (records.path_of(record(), Path(side)).as_posix() for side in ("base", "new"))
+        assert command(f"compare {old} {fresh}").exit_code == 1
+
+    @pytest.mark.parametrize(
+        ("arguments", "reason"),
+        [
+            ("base absent", "no file or folder"),
+            ("base base/new", "compared with themselves"),
+            ("base base --tolerance 3", "Write 3% or 300%"),
+            ("base base --tolerance nan", "not a share"),
+            ("base base --tolerance some", "not a share"),
+        ],
+    )
+    def test_a_bad_call_exits_with_2(self, arguments, reason):
+        store("base", record())
+        result = command(f"compare {arguments}")
+        assert (result.exit_code, result.stdout) == (2, "")
+        assert reason in result.stderr
