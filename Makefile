@@ -26,7 +26,7 @@ gpu-check:
 	$(PYTHON) benchmarks/latent_trees.py --device cuda --dataset mnist
 
 .venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('harness needs Python 3.11 or later: make PYTHON=python3.12')"
+	@$(PYTHON) -c "import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit('The pinned versions need Python 3.11 to 3.14: make PYTHON=python3.12')"
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@

@@ -2,8 +2,9 @@
 
     python benchmarks/gate.py --model dlt --train-limit 10000 --limit 2000
 
-Every score comes from a real run. The worse models replace part of each draw with noise: scattered
-pixels, or whole images, which a paired test finds harder. Exits with 1 if a target is missed.
+In the first table every score comes from a real run. The worse models replace part of each draw
+with noise: scattered pixels, or whole images, which a paired test finds harder. The second table
+scales those runs' scores, to give the seeds a chosen spread. Exits with 1 if a target is missed.
 """
 
 import itertools
@@ -20,12 +21,16 @@ from scipy.optimize import brentq
 from tabulate import tabulate
 
 import harness
-from harness.results.gate import TOLERANCE, judge
+from harness.results.gate import TOLERANCE, exit_code, judge
 from harness.running.registry import Registry
 
 WORSE = 1.10
 MOST_FALSE_ALARMS = 0.05
 COMPARISONS = 400
+MUCH_WORSE = 1.15
+SIMULATIONS = 1000
+# Seeds in BASE and NEW, and the largest spread between seeds that the target covers.
+SPREADS = {(1, 1): 0.007, (2, 1): 0.02, (1, 2): 0.02, (2, 2): 0.02, (3, 1): 0.02, (3, 3): 0.02}
 
 
 class Damaged(harness.Model):
@@ -73,6 +78,43 @@ def alarm_rate(
     return alarms / COMPARISONS
 
 
+def scaled(record: harness.Record, row: int, seed: int, factors: np.ndarray) -> harness.Record:
+    """The two scores that the gate judges, each times a factor of its own."""
+    metrics = {}
+    for name, factor in zip((record.rank_by, "mse_mean"), factors, strict=True):
+        one = record.metrics[name]
+        blocks = (factor * np.array(one.blocks)).tolist()
+        metrics[name] = replace(one, value=factor * one.value, blocks=blocks)
+    return replace(record, model=str(row), seed=seed, metrics=metrics)
+
+
+def simulated(
+    runs: list[harness.Record], seeds: tuple[int, int], rows: int, spread: float
+) -> list[float]:
+    """The shares of false regressions and of no verdict, and of exit 0 with a worse first row."""
+    rng, outcomes = np.random.default_rng(0), []
+
+    def verdict(sides: list[np.ndarray]) -> int:
+        """Each side has the factors by (row, seed, metric)."""
+        base, new = (
+            [
+                scaled(runs[first + seed], row, seed, side[row, seed])
+                for row, seed in np.ndindex(side.shape[:2])
+            ]
+            for side, first in zip(sides, (0, seeds[0]), strict=True)
+        )
+        return exit_code(judge(base, new))
+
+    for _ in range(SIMULATIONS):
+        before, after = (rng.normal(1, spread, (rows, count, 2)) for count in seeds)
+        all_seeds, one_seed = after.copy(), after.copy()
+        all_seeds[0, :, 0] *= MUCH_WORSE * before[0, :, 0].mean() / after[0, :, 0].mean()
+        one_seed[0, 0, 0] = MUCH_WORSE * before[0, :, 0].mean()
+        same, *worse = (verdict([before, new]) for new in (after, all_seeds, one_seed))
+        outcomes.append([same == 1, same == 2, *(code == 0 for code in worse)])
+    return np.mean(outcomes, axis=0).tolist()
+
+
 @click.command(help=__doc__)
 @click.option("--model", default="mean", show_default=True)
 @click.option("--task", default="inpaint-12x12", show_default=True)
@@ -113,7 +155,18 @@ def main(model: str, task: str, seeds: int, **limits: Any) -> None:
         for unit, records in worse.items()
     ]
     print(tabulate(table, ["seeds: base, new", "rows", "false alarms", *caught], "github", ".1%"))
-    sys.exit(int(any(row[2] > MOST_FALSE_ALARMS or min(row[3:]) < 1 for row in table)))
+    missed = any(row[2] > MOST_FALSE_ALARMS or min(row[3:]) < 1 for row in table)
+
+    table = [
+        [count, rows, spread, *simulated(base, count, rows, spread)]
+        for count, most in SPREADS.items()
+        for spread in (most / 2, most)
+        for rows in (1, 10)
+    ]
+    headers = ["seeds: base, new", "rows", "spread", "false regressions", "no verdict"]
+    headers += [f"exit 0: {what} {MUCH_WORSE - 1:.0%} worse" for what in ("mean", "one seed")]
+    print("", tabulate(table, headers, "github", ".1%"), sep="\n")
+    sys.exit(int(missed or any(row[3] > MOST_FALSE_ALARMS or any(row[5:]) for row in table)))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,10 @@ on: pull_request
 permissions:
   contents: read
 
+env:
+  # Where pip finds harness: git+URL@COMMIT. A fork's pull request gets no repository variables.
+  HARNESS_SOURCE: ""
+
 defaults:
   run:
     shell: bash # with pipefail, so that `tee` hides no failure
@@ -16,21 +20,19 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           path: new
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           ref: ${{ github.event.pull_request.base.sha }}
           path: base
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
 
       - name: Install harness
-        env:
-          HARNESS_SOURCE: ${{ vars.HARNESS_SOURCE }}
-        run: pip install "${HARNESS_SOURCE:?Set this repository variable to git+URL@COMMIT of harness}"
+        run: pip install "${HARNESS_SOURCE:?Set it at the top of this workflow}"
 
       - name: Check that the published page agrees with its records
         run: harness leaderboard new/leaderboard --check

@@ -1,4 +1,4 @@
-"""The two kinds of mistake that the harness explains in a line."""
+"""The kinds of mistake that the harness explains in a line."""
 
 import difflib
 import traceback
@@ -12,6 +12,10 @@ class UsageError(ValueError):
 
 class AnswerError(ValueError):
     """A model's answer breaks the contract of the query that it was asked."""
+
+
+class WorkerError(RuntimeError):
+    """A model outside a run raised an error, crashed its process or used up its time."""
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:

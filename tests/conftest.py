@@ -12,8 +12,19 @@ import harness
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
+@pytest.fixture
+def _own_imports(tmp_path):
+    """No test meets the plugins and helpers of an earlier one."""
+    path = sys.path.copy()
+    yield
+    sys.path[:] = path
+    for name, module in list(sys.modules.items()):
+        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
+            del sys.modules[name]
+
+
 @pytest.fixture(autouse=True)
-def _own_folders(tmp_path, monkeypatch):
+def _own_folders(_own_imports, tmp_path, monkeypatch):
     """No test sees the user's caches or writes into the checkout."""
     monkeypatch.setenv("HARNESS_CACHE_DIR", str(tmp_path / ".cache"))
     monkeypatch.setenv("HARNESS_DATA_DIR", str(tmp_path / ".data"))

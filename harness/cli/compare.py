@@ -34,7 +34,7 @@ def _share(ctx: click.Context, param: click.Parameter, given: str) -> float:
     "metrics",
     multiple=True,
     metavar="NAME",
-    help="Judge this metric, not each task's ranking metric. Repeats.",
+    help="Judge this metric, in place of the ranking metric and mse_mean. Repeats.",
 )
 @click.option(
     "--tolerance",
@@ -51,7 +51,7 @@ def compare(
     """Fail if the results in NEW are worse than those in BASE.
 
     Each is a folder of records or one record. Prints Markdown for a pull request. Exits with 1
-    after a regression, and with 2 if the two sides cannot be compared.
+    after a regression, and with 2 if there is no verdict.
     """
     for inner, outer in (base, new), (new, base):
         if outer.resolve() in inner.resolve().parents:
@@ -61,4 +61,4 @@ def compare(
             )
     findings = gate.judge(read_all(base), read_all(new), metrics, tolerance, allow_missing)
     click.echo(comparison.render(findings, tolerance).encode(), nl=False)
-    sys.exit(int(any(finding.verdict.regressed for finding in findings)))
+    sys.exit(gate.exit_code(findings))

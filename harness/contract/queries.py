@@ -1,5 +1,6 @@
 """Queries: how a task asks a model something and gets a checked answer."""
 
+import copy
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -50,14 +51,18 @@ class Examinee:
         return query.offered_by(self._model)
 
     def ask(self, query: Query, *inputs: Any) -> Any:
-        """One call, with generators of its own: no call shifts the random numbers of another."""
+        """Call the model, and return its checked answer.
+
+        The call has generators of its own, so that it shifts the random numbers of no other. Only
+        copies pass either way: a read-only flag does not stop a tensor that shares an array.
+        """
         self._calls[query.method] += 1
         stream = (self._seed, query.method, self._calls[query.method])
         seeding.seed_globals(*stream)
         ctx = Context(seeding.generator(*stream), self._device)
-        answer = getattr(self._model, query.method)(*inputs, ctx)
+        answer = getattr(self._model, query.method)(*copy.deepcopy(inputs), ctx)
         try:
-            return query.check(answer, *inputs)
+            return copy.deepcopy(query.check(answer, *inputs))
         except AnswerError as error:
             raise AnswerError(f"{query.method}() {error}") from None
 

@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from ..errors import UsageError
 from .arrays import check_range, frozen_copy, integers
+from .examples import Examples
 
 
 @dataclass(frozen=True, eq=False)
-class Fields:
+class Fields(Examples):
     """A batch of label images."""
 
     labels: NDArray[np.uint8]  # (field, row, column), in 0..classes-1
@@ -34,7 +35,7 @@ class Fields:
 
 
 @dataclass(frozen=True, eq=False)
-class Pyramids:
+class Pyramids(Examples):
     """The same fields at several resolutions: coarsest first, each twice as fine as the last."""
 
     levels: tuple[Fields, ...]
@@ -63,7 +64,7 @@ class Pyramids:
 
 
 @dataclass(frozen=True, eq=False)
-class NoisyFields:
+class NoisyFields(Examples):
     """Fields seen through noise: a pixel is its class number plus `noise` times N(0, 1)."""
 
     values: NDArray[np.float64]  # (field, row, column); 0 where missing

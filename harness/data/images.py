@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ..errors import UsageError
 from .arrays import check_range, integers
+from .examples import Examples
 
 Mask = NDArray[np.bool_]
 
@@ -16,7 +17,7 @@ AXES = ("N", "C", "H", "W")
 
 
 @dataclass(frozen=True, init=False, eq=False)
-class Images:
+class Images(Examples):
     """A batch of partly observed images.
 
     Both arrays are read-only copies with hidden entries set to 0, so that neither the object nor

@@ -42,6 +42,8 @@ def _section(board: Board, wanted: str | None, root: str | None) -> str:
     if rows:
         tied = tied_with_best(rows, rank_by)
         blocks += [_table(board, rows, rank_by, tied), _legend(board, bool(tied))]
+    if lacking := [row.name for row in rows if not row.scores(rank_by)]:
+        blocks.append(text(f"No rank without {rank_by}: {', '.join(lacking)}."))
     if board.failures:
         failures = [[text(run.row), run.seed, text(run.error)] for run in board.failures]
         blocks.append(table(["failed", "seed", "error"], failures))
@@ -84,6 +86,8 @@ def _legend(board: Board, any_tied: bool) -> str:
     lines.append("**fit s**, **evaluate s**: seconds per run, on the machine that made the record.")
     if any_tied:
         lines.append("**†**: a paired test cannot tell this row from the best.")
+    if any(record.run in board.outdated for record in board.records):
+        lines.append("**earlier code**: the model has changed since. Run it again to replace it.")
     scores = (score for record in board.records for score in record.metrics.values())
     if left_out := max((score.left_out for score in scores), default=0):
         lines.append(f"Up to {left_out:,} examples with nothing to score are left out.")

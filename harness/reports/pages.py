@@ -2,9 +2,11 @@
 
 import difflib
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from ..contract.figures import Figure
+from ..errors import UsageError
 from ..results import editions
 from ..results.boards import Board, boards, in_suite_order
 from ..results.records import Record, folder_of
@@ -14,17 +16,36 @@ from . import drawing, index, leaderboard, suite_page
 PAGE = "leaderboard.md"
 BOARD_PAGE = "README.md"  # shown with the board's records by those who host repositories
 
+# The two files whose names a user may have taken, and what shows that they are ours.
+SIGNS = {
+    PAGE: rb"\A# Leaderboard\s*(\Z|## .*\s+.*Protocol \w{8}\. Ranked by)"
+    rb"|\| board +\| dataset +\| trained on",
+    index.COVER: rb"tEXtSource",
+}
+
 Content = str | dict[str, Figure]  # Markdown, or each row's part of a picture
 
 
 def publish(records: list[Record], folder: Path, rank_by: str | None = None) -> str:
     """Bring a folder's pages and pictures up to date, and return its first page."""
     contents = _contents(records, folder, rank_by)
+    check_free(folder, contents)
     for name, content in contents.items():
         if _problems(folder / name, content):
             made = content.encode() if isinstance(content, str) else drawing.draw(content)
             write_atomically(folder / name, made)
     return str(contents[PAGE])
+
+
+def check_free(folder: Path, names: Collection[str] = (PAGE,)) -> None:
+    """Refuse a folder in which a page would replace a file of the user's own."""
+    for name, sign in SIGNS.items():
+        path = folder / name
+        if name in names and path.is_file() and not re.search(sign, path.read_bytes()):
+            raise UsageError(
+                f"{path} was not written by harness, and would be replaced. "
+                "Rename it, or give another --out."
+            )
 
 
 def disagreements(records: list[Record], folder: Path, rank_by: str | None = None) -> list[str]:

@@ -46,7 +46,8 @@ def blocks(published: Table, found: list[Board]) -> list[str]:
 def _cells(figure: Published, published: Table, found: list[Board]) -> list[Cell]:
     cells = []
     for board in found:
-        runs = Board([run for run in board.records if _answers(run, figure, published.task)])
+        answering = [run for run in board.records if _answers(run, figure, published.task)]
+        runs = replace(board, records=answering)
         rows = runs.rows(published.metric)
         for row in rows:
             scores = tuple(row.scores(published.metric))

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
-import msgspec
-
 from ..contract.metrics import Score
 from ..contract.options import spell
 from ..errors import UsageError, unknown
 from ..running.suites import Suite
 from .records import Record
 from .statistics import significant, worse_by
+from .versions import outdated, versions
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,7 @@ class Board:
     """Records with the same task, dataset, `train_on` and protocol."""
 
     records: list[Record]
+    outdated: frozenset[tuple[str, str, int]] = frozenset()  # runs of a model's earlier code
 
     @property
     def first(self) -> Record:
@@ -72,22 +72,44 @@ class Board:
         return {name: score for name, score in scores.items() if score.direction != "unranked"}
 
     def ranking(self, wanted: str | None) -> str:
-        return wanted if wanted and wanted in self.metrics else self.first.rank_by
+        """The metric that is wanted, if any row has it; or else that of the latest record."""
+        if wanted and wanted in self.metrics:
+            return wanted
+        return max(self.records, key=lambda run: (run.status == "ok", run.finished)).rank_by
 
     def runs(self) -> dict[str, list[Record]]:
         """Every run, failed or not, by the name of its row."""
         return {runs[0].row: runs for runs in _group(self.records, lambda record: record.row)}
 
     def rows(self, rank_by: str) -> list[Row]:
-        """Best first; rows without the metric come last."""
-        rows = [row for runs in self.runs().values() for row in fold_seeds(runs)]
-        return sorted(rows, key=lambda row: (row.loss(rank_by), row.name))
+        """Best first. Rows without the metric come last, in the order of their own."""
+        rows = [row for runs in self.runs().values() for row in self.fold_seeds(runs)]
+        return sorted(
+            rows, key=lambda row: (row.loss(rank_by), row.loss(row.records[0].rank_by), row.name)
+        )
+
+    def fold_seeds(self, runs: list[Record]) -> list[Row]:
+        """A row's successful runs, the latest version first. Runs of other code are no repeats."""
+        runs = [run for run in runs if run.status == "ok"]
+        rows: dict[str, Row] = {}
+        for number, version in enumerate(versions(runs, by_defaults=True), 1):
+            notes = [
+                f"default {name}={spell(value)}"
+                for name, value in version[0].resolved_options.items()
+                if any(run.resolved_options.get(name, ...) != value for run in runs)
+            ]
+            notes += ["earlier code"] * any(run.run in self.outdated for run in version)
+            name = f"{runs[0].row} ({', '.join(notes)})" if notes else runs[0].row
+            name += f" ({number})" * (name in rows)
+            rows[name] = Row(name, version)
+        return list(rows.values())
 
 
 def boards(records: Iterable[Record], rank_by: str | None = None) -> list[Board]:
     """`rank_by` is checked: some board must have that metric."""
     ordered = sorted(records, key=lambda record: (record.row, record.seed))
-    found = [Board(group) for group in _group(ordered, lambda record: record.board)]
+    earlier = outdated(ordered)
+    found = [Board(group, earlier) for group in _group(ordered, lambda record: record.board)]
     if rank_by is not None:
         require_metric(rank_by, found)
     return sorted(found, key=lambda board: (board.title, -board.first.examples, board.first.board))
@@ -130,29 +152,8 @@ def tied_with_best(rows: list[Row], metric: str) -> set[str]:
     return {name for name, told in zip(p_values, apart, strict=True) if not told}
 
 
-def _canonical(value: object) -> bytes:
-    return msgspec.json.encode(value, order="sorted")
-
-
 def _group(records: Iterable[Record], key: Callable[[Record], Hashable]) -> list[list[Record]]:
     groups = defaultdict(list)
     for record in records:
         groups[key(record)].append(record)
     return list(groups.values())
-
-
-def fold_seeds(runs: list[Record]) -> list[Row]:
-    """The successful runs as one row, unless a default changed: then they are not repeats."""
-    runs = [run for run in runs if run.status == "ok"]
-    versions = _group(runs, lambda run: _canonical(run.resolved_options))
-    if len(versions) == 1:
-        return [Row(runs[0].row, runs)]
-    rows = []
-    for version in versions:
-        changed = [
-            f"{name}={spell(value)}"
-            for name, value in version[0].resolved_options.items()
-            if any(run.resolved_options.get(name, ...) != value for run in runs)
-        ]
-        rows.append(Row(f"{runs[0].row} (default {' '.join(changed) or 'options'})", version))
-    return rows

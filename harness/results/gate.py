@@ -7,11 +7,16 @@ from enum import StrEnum
 from ..contract.metrics import Estimate
 from ..contract.options import spell
 from ..errors import UsageError
-from .boards import Board, Row, boards, fold_seeds, require_metric
+from .boards import Board, Row, boards, require_metric
 from .records import Record
 from .statistics import significant, worse_by
+from .versions import outdated
 
 TOLERANCE = 0.03
+LARGE = 0.08  # a worsening that is never passed as noise
+LARGE_FOR_A_SEED = 0.12  # one seed varies more than their mean, and there are more of them
+# A broken `predict` leaves the draws, and so the rank, as they were.
+ALSO_JUDGED = "mse_mean"
 # An exact method scores 0 up to rounding, and rounding must not count as a large relative change.
 SMALLEST_SCALE = 1e-9
 
@@ -21,6 +26,7 @@ class Verdict(StrEnum):
     FAILS = "regression: newly fails"
     MISSING = "regression: missing"
     METRIC_LOST = "regression: metric missing"
+    UNSURE = "no verdict"
     BETTER = "better"
     WITHIN_TOLERANCE = "within tolerance"
     WITHIN_NOISE = "within noise"
@@ -45,8 +51,15 @@ class Finding:
     verdict: Verdict
     base: Row | None
     new: Row | None
-    worse: Estimate | None = None  # as a share of the base score; negative is better
-    error: str | None = None
+    worse: Estimate | None = None  # in the metric's units; negative is better
+    note: str | None = None
+
+    @property
+    def scale(self) -> float:
+        """What a change is a share of. A distance from a target can be 0, so there the target."""
+        assert self.base is not None
+        target = self.base.scores(self.metric)[0].target
+        return max(abs(target or self.base.value(self.metric)), SMALLEST_SCALE)
 
 
 def judge(
@@ -56,11 +69,13 @@ def judge(
     tolerance: float = TOLERANCE,
     allow_missing: bool = False,
 ) -> list[Finding]:
-    """Without `metrics`, each board is judged by its ranking metric.
+    """Without `metrics`, each row is judged by its ranking metric and the error of its mean.
 
     Raises `UsageError` wherever an empty list of regressions would mean nothing.
     """
-    before, after = ({b.first.board: b for b in boards(records)} for records in (base, new))
+    earlier = outdated(new := list(new))
+    current = (record for record in new if record.run not in earlier)
+    before, after = ({b.first.board: b for b in boards(records)} for records in (base, current))
     for metric in metrics:
         require_metric(metric, [*before.values(), *after.values()])
     _refuse_other_protocols(before, after)
@@ -68,6 +83,13 @@ def judge(
         finding
         for key in before | after
         for finding in _pair_up(before.get(key), after.get(key), metrics, allow_missing)
+    ]
+    stale = {(board, row) for board, row, _ in earlier}
+    findings = [
+        replace(one, note="NEW has only records of earlier code")
+        if one.new is None and not one.note and (one.board.first.board, one.row) in stale
+        else one
+        for one in findings
     ]
     broken = {Verdict.FAILS, Verdict.METRIC_LOST}
     if not any(finding.worse or finding.verdict in broken for finding in findings):
@@ -77,6 +99,13 @@ def judge(
         )
     apart = iter(significant([finding.worse.p_value() for finding in findings if finding.worse]))
     return [_decide(one, tolerance, next(apart)) if one.worse else one for one in findings]
+
+
+def exit_code(findings: Sequence[Finding]) -> int:
+    """1 after a regression, 2 where a large worsening cannot be confirmed, and otherwise 0."""
+    if any(finding.verdict.regressed for finding in findings):
+        return 1
+    return 2 * any(finding.verdict is Verdict.UNSURE for finding in findings)
 
 
 def _refuse_other_protocols(before: dict[str, Board], after: dict[str, Board]) -> None:
@@ -112,27 +141,30 @@ def _pair_up(
     offered = [name for name in metrics if any(name in side.metrics for side in sides)]
     for name in before | after:
         old_runs, new_runs = before.get(name, []), after.get(name, [])
-        old, fresh = _current(old_runs), _current(new_runs)
+        old, fresh = (next(iter(board.fold_seeds(runs)), None) for runs in (old_runs, new_runs))
         # Failures and absences count on a board that has none of the metrics asked for, too.
-        judged = list(dict.fromkeys(offered or metrics[:1])) or [board.first.rank_by]
+        judged = list(dict.fromkeys(offered or metrics[:1])) or _usual(old, fresh, board)
         finding = Finding(board, name, judged[0], Verdict.NO_METRIC, old, fresh)
         if failure := _new_failure(old_runs, new_runs):
-            yield replace(finding, verdict=Verdict.FAILS, error=failure.error)
+            yield replace(finding, verdict=Verdict.FAILS, note=failure.error)
         elif old and fresh:
             yield from (_measure(replace(finding, metric=one), old, fresh) for one in judged)
         elif fresh:
             yield replace(finding, verdict=Verdict.FIXED if old_runs else Verdict.NEW)
         elif new_runs and not old:
-            yield replace(finding, verdict=Verdict.STILL_FAILS, error=new_runs[0].error)
+            yield replace(finding, verdict=Verdict.STILL_FAILS, note=new_runs[0].error)
         else:
             yield replace(finding, verdict=Verdict.NOT_RERUN if allow_missing else Verdict.MISSING)
 
 
-def _current(runs: list[Record]) -> Row | None:
-    """Seeds left over from before a default changed are not repeats of the latest run."""
-    return max(
-        fold_seeds(runs), key=lambda row: max(run.finished for run in row.records), default=None
-    )
+def _usual(base: Row | None, new: Row | None, board: Board) -> list[str]:
+    """Where the sides are ranked by different scores, the later one that both have."""
+    if not (base and new):
+        return [board.ranking(None)]
+    ranks = [row.records[0].rank_by for row in (new, base)]
+    shared = [name for name in (*ranks, ALSO_JUDGED) if base.scores(name) and new.scores(name)]
+    rank = next((name for name in ranks if name in shared), ranks[1])
+    return [rank, *{ALSO_JUDGED}.intersection(shared) - {rank}]
 
 
 def _new_failure(before: list[Record], after: list[Record]) -> Record | None:
@@ -148,25 +180,43 @@ def _measure(finding: Finding, base: Row, new: Row) -> Finding:
         return finding
     if not after:
         return replace(finding, verdict=Verdict.METRIC_LOST)
-    # A distance from a target can be almost 0, so it is measured against the target itself.
-    scale = max(abs(before[0].target or base.value(finding.metric)), SMALLEST_SCALE)
-    worse = worse_by(after, before, same_model=True)
-    return replace(finding, worse=Estimate(worse.value / scale, worse.error / scale, worse.freedom))
+    return replace(finding, worse=worse_by(after, before, same_model=True))
 
 
 def _decide(finding: Finding, tolerance: float, apart: bool) -> Finding:
-    worse = finding.worse
-    assert worse is not None
-    if abs(worse.value) <= tolerance:
+    assert finding.worse is not None
+    share = finding.worse.value / finding.scale
+    if share > tolerance and apart:
+        return replace(finding, verdict=Verdict.WORSE)
+    if collapse := _collapse(finding, tolerance):
+        return collapse
+    if abs(share) <= tolerance:
         return replace(finding, verdict=Verdict.WITHIN_TOLERANCE)
-    if worse.value > 0 and not worse.freedom:
-        raise UsageError(
-            f"{finding.row} is {worse.value:.1%} worse in {finding.metric} on "
-            f"{finding.board.title}, but a paired test needs more examples. Raise --limit."
-        )
-    if not apart:
-        return replace(finding, verdict=Verdict.WITHIN_NOISE)
-    return replace(finding, verdict=Verdict.WORSE if worse.value > 0 else Verdict.BETTER)
+    if share > LARGE or (share > 0 and not finding.worse.freedom):
+        return replace(finding, verdict=Verdict.UNSURE, note="raise --limit, or add seeds")
+    return replace(finding, verdict=Verdict.BETTER if apart else Verdict.WITHIN_NOISE)
+
+
+def _collapse(finding: Finding, tolerance: float) -> Finding | None:
+    """The verdict on a seed that is far worse than BASE, and worse than any seed there.
+
+    It is tested alone: among its fellows it would widen the interval that then excuses it.
+    """
+    assert finding.base and finding.new  # noqa: PT018
+    metric, before = finding.metric, finding.base.scores(finding.metric)
+    losses = {
+        run.seed: (score.loss(score.value), score)
+        for run in finding.new.records
+        if (score := run.metrics.get(metric))
+    }
+    seed = max(losses, key=lambda seed: losses[seed][0])
+    worse = worse_by([losses[seed][1]], before, same_model=True)
+    beyond = losses[seed][0] - max(score.loss(score.value) for score in before)
+    large = worse.value / finding.scale > LARGE_FOR_A_SEED and beyond / finding.scale > tolerance
+    if len(losses) == 1 or not large:
+        return None
+    verdict = Verdict.WORSE if significant([worse.p_value()])[0] else Verdict.UNSURE
+    return replace(finding, verdict=verdict, note=f"seed {seed} scores {losses[seed][1].value:.4g}")
 
 
 def _contents(found: dict[str, Board], most: int = 3) -> str:

@@ -20,9 +20,10 @@ def published() -> list[Record]:
 
 
 def with_published(own: Sequence[Record]) -> list[Record]:
-    """Add those that are on the same boards."""
+    """Add those that are on the same boards. These are then ranked as they were published."""
     boards = {record.board for record in own}
     others = [record for record in published() if record.board in boards]
     if not others:
         say("No published row has the same task, data, limits and split as these runs.")
-    return [*own, *others]
+    ranking = {record.board: record.rank_by for record in others}
+    return [*(replace(one, rank_by=ranking.get(one.board, one.rank_by)) for one in own), *others]

@@ -24,6 +24,31 @@ class Seconds(msgspec.Struct, frozen=True):
 
 
 class Record(msgspec.Struct, frozen=True, kw_only=True, dict=True):
+    """The result of one run: a model with its options, on one task and dataset, with one seed.
+
+    Attributes:
+        format: The version of the file format.
+        model: The model's registered name.
+        options: The options that were set. With `model` they name the row.
+        resolved_options: Every option, defaults included.
+        task: The task's registered name.
+        dataset: A name, or the last part of a path. None where the task makes its own data.
+        train_on: "incomplete" or "complete". None where the task makes its own data.
+        seed: The seed of the training holes and of the model.
+        examples: The number of test examples.
+        status: "ok", or "failed". A failed run is shown, never ranked and never reused.
+        error: The cause of a failure, in one line.
+        metrics: Scores by name.
+        rank_by: The task's ranking metric.
+        seconds: `fit` and `evaluate`. A reused fit reports the time that it first took.
+        protocol: What must match for two scores to be comparable.
+        provenance: Versions, commit, device, threads and platform. No user, host or path.
+        finished: An ISO 8601 time in UTC.
+        key: A digest of all that could change the result, or None if that is unknowable.
+        code: Digests of the model's source, the task's, and each file that they opened.
+        figures: This run's part of each picture on its board.
+    """
+
     format: int = FORMAT
     model: str
     options: dict[str, Any]
@@ -40,8 +65,9 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     seconds: Seconds = Seconds()
     protocol: dict[str, Any]
     provenance: dict[str, Any]
-    finished: str = ""  # ISO 8601, in UTC
-    key: str | None = None  # a digest of all that could change the result; None if unknowable
+    finished: str = ""
+    key: str | None = None
+    code: dict[str, str] = {}
     figures: dict[str, Figure] = {}
 
     @property
@@ -55,7 +81,13 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         """An identifier that two records share only if their scores are comparable."""
         return digest(self.task, self.dataset, self.train_on, self.protocol)
 
+    @cached_property
+    def run(self) -> tuple[str, str, int]:
+        """The board, row and seed. A later record of the same run replaces an earlier one."""
+        return self.board, self.row, self.seed
+
     def to_json(self) -> str:
+        """The record on one line, as its file holds it."""
         return msgspec.json.encode(self).decode()
 
 
@@ -119,7 +151,7 @@ def read_all(*places: Path | str) -> list[Record]:
 
 def latest(records: Iterable[Record]) -> list[Record]:
     by_age = sorted(records, key=lambda record: record.finished)
-    return list({(record.board, record.row, record.seed): record for record in by_age}.values())
+    return list({record.run: record for record in by_age}.values())
 
 
 def _unreadable(path: Path) -> bool:

@@ -1,5 +1,6 @@
 """Scores over several seeds, and paired tests between them."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,8 +10,10 @@ from numpy.typing import NDArray
 from ..contract.metrics import ALPHA, Estimate, Score
 
 LEAST_SEED_FREEDOM = 4
+USUAL_SEED_SPREAD = 0.02  # of a score: the most that is assumed without evidence
+DOUBT = 0.002  # the chance that a few seeds rule out the spread that they really have
 
-_Variance = tuple[float, int]  # with its degrees of freedom
+_Variance = tuple[float, float]  # with its degrees of freedom
 
 
 def over_seeds(scores: Sequence[Score]) -> Estimate:
@@ -67,14 +70,23 @@ def _seed_variances(rows: list[Sequence[Score]]) -> list[_Variance]:
 
 
 def _pooled_seed_variance(rows: list[Sequence[Score]]) -> list[_Variance]:
-    """A row with a single seed is then as uncertain as the other shows it to be."""
+    """A row with a single seed is then as uncertain as the other shows it to be.
+
+    Two seeds often fall close together by chance. So the spread is taken to be the largest, up to
+    the usual one, that they cannot rule out (Berger and Boos, 1994). That guards against a low
+    estimate as the tails of t do, and does not let a second seed hide what one shows plainly.
+    """
+    from scipy.special import chdtri
+
     if not (freedom := sum(len(row) - 1 for row in rows)):
         return []
     squares = sum((score.value - _mean_value(row)) ** 2 for row in rows for score in row)
-    variance = squares / freedom * sum(1 / len(row) for row in rows)
-    # With one or two degrees of freedom, t has such tails that a second seed could hide a
-    # regression which a single seed shows plainly.
-    return [(variance, max(freedom, LEAST_SEED_FREEDOM))]
+    usual = (USUAL_SEED_SPREAD * _mean_value(rows[-1])) ** 2
+    assumed = min(squares / float(chdtri(freedom, 1 - DOUBT)), usual)
+    share = sum(1 / len(row) for row in rows)
+    if assumed > squares / freedom:
+        return [(assumed * share, math.inf)]
+    return [(squares / freedom * share, max(freedom, LEAST_SEED_FREEDOM))]
 
 
 def _combine(value: float, blocks: NDArray[Any], seeds: list[_Variance]) -> Estimate:
@@ -85,5 +97,5 @@ def _combine(value: float, blocks: NDArray[Any], seeds: list[_Variance]) -> Esti
     variance = sum(part for part, _ in parts)
     if not variance:
         return Estimate(value, 0.0, len(blocks) - 1)
-    freedom = 1 / sum((part / variance) ** 2 / count for part, count in parts)
-    return Estimate(value, variance**0.5, freedom)
+    doubt = sum((part / variance) ** 2 / count for part, count in parts)
+    return Estimate(value, variance**0.5, 1 / doubt if doubt else math.inf)

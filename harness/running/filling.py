@@ -19,6 +19,8 @@ from ..files.stacks import Stack
 from ..files.writing import COMPLETED, PREVIEW, UNCERTAINTY, Answers
 from ..support.folders import check_apart, writing_to
 from ..support.progress import reporter, say
+from ..support.seeding import globals_restored
+from ..support.watching import watch
 from .jobs import Kit
 from .planning import listed, make_grid, plan
 from .registry import Entry
@@ -101,6 +103,8 @@ def fill(
     bench.registry.entries["task"]["fill"] = [Entry("task", "fill", Filling, "harness", None)]
     with contextlib.ExitStack() as exits:
         exits.enter_context(contextlib.redirect_stdout(sys.stderr))
+        exits.enter_context(globals_restored())
+        exits.enter_context(watch())
         (job,) = plan(grid, bench)
         with writing_to(out):  # found out now, not after training
             out.mkdir(parents=True, exist_ok=True)

@@ -2,22 +2,26 @@
 
 import contextlib
 import copy
-import hashlib
 import shutil
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..contract.context import Context
 from ..errors import summarise
-from ..support import seeding
 from ..support.folders import cache_dir, locked
-from ..support.hashing import digest
-from ..support.progress import log, reporter, say
-from .jobs import Fit, Job, Workbench
+from ..support.hashing import digest, file_digest
+from ..support.progress import log, say
+from .keys import Keys
 
 MOST_BYTES = 10 * 2**30
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: Any
+    seconds: float
+    looked_at_corruption: Callable[[], bool] = bool
 
 
 def can_be_stored(model: type) -> bool:
@@ -25,74 +29,77 @@ def can_be_stored(model: type) -> bool:
 
 
 class Fits:
-    """Hands out fresh copies: from disk for models with `save` and `load`, else from memory."""
+    """Hands out fresh copies: from disk for models with `save` and `load`, else from memory.
 
-    def __init__(self, bench: Workbench, reuse: bool = True) -> None:
-        self._bench, self._reuse = bench, reuse
+    Args:
+        reuse: Whether to take fits that an earlier command stored.
+        untimed: Stops the model's clock while another command is waited for.
+    """
 
-    def get(self, job: Job, key: str | None) -> Fit:
-        """`key` stands for all that could change the fit. Without one, nothing is kept."""
-        if key is None or self._bench.cases(job.exam).train is None:
-            return self._fit(job)
-        if can_be_stored(self._bench.registry.find("model", job.model).load()):
-            return self._through_disk(job, key)
-        return self._through_memory(job, key)
+    def __init__(self, reuse: bool, untimed: Callable[[], Any]) -> None:
+        self._reuse, self._untimed = reuse, untimed
+        self._stored_here: set[str] = set()
+        self._latest: tuple[str | None, dict[str, Fit]] = None, {}
 
-    def _fit(self, job: Job) -> Fit:
-        model, cases = self._bench.model(job), self._bench.cases(job.exam)
-        if cases.train is None:
-            return Fit(model, 0.0)
-        stream = (job.exam.seed, "fit")
-        seeding.seed_globals(*stream)
-        ctx = Context(seeding.generator(*stream), job.device, reporter(job.model), cases.corruption)
-        start = time.perf_counter()
-        model.fit(cases.train, ctx)
-        return Fit(model, time.perf_counter() - start)
+    def from_memory(self, keys: Keys, fit: Callable[[], Fit]) -> Fit:
+        """Only the fits of the latest model, data and seed are kept."""
+        if self._latest[0] != keys.fit.known:
+            self._latest = keys.fit.known, {}
+        kept = self._latest[1]
+        if found := next(filter(None, map(kept.get, keys.of_fit())), None):
+            return copy.deepcopy(found)
+        made = fit()
+        # One that holds a lock or a graph, say, cannot be copied, and is fitted again next time.
+        with contextlib.suppress(Exception):
+            if keys.of_fit():
+                spare = Fit(copy.deepcopy(made.model), made.seconds)
+                kept[keys.of_fit()[made.looked_at_corruption()]] = spare
+        keys.fit.remember()
+        return made
 
-    def _through_memory(self, job: Job, key: str) -> Fit:
-        latest = self._bench.latest_fit
-        if key not in latest:
-            latest.clear()
-            latest[key] = self._fit(job)
-        try:
-            return copy.deepcopy(latest[key])
-        except Exception:  # it holds a lock or a graph, say: use it once, and fit again next time
-            return latest.pop(key)
-
-    def _through_disk(self, job: Job, key: str) -> Fit:
-        folder = cache_dir() / "fits" / key
+    def from_disk(
+        self, keys: Keys, fit: Callable[[], Fit], blank: Callable[[], Any], name: str
+    ) -> Fit:
+        """`blank` makes a model to load into."""
+        home = cache_dir() / "fits"
         with contextlib.ExitStack() as stack:
-            with _cache_is_optional():
-                waiting = f"Waiting for another process that is fitting {job.model}"
-                stack.enter_context(locked(folder.with_suffix(".lock"), waiting))
-            current = self._reuse or key in self._bench.keys_fitted
-            if current and (stored := self._load(job, folder)):
-                return stored
-            fit = self._fit(job)
-            with _cache_is_optional():
-                _store(fit, folder)
-                self._bench.keys_fitted.add(key)
-                _make_room(folder)
-                # Later runs meet the stored copy. So does this one, and their scores agree.
-                return self._load(job, folder) or fit
-            return fit
+            with _cache_is_optional(), self._untimed():
+                waiting = f"Waiting for another process that is fitting {name}"
+                stack.enter_context(locked(home / f"{keys.fit.known}.lock", waiting))
+            for key in keys.of_fit():
+                wanted = self._reuse or key in self._stored_here
+                if wanted and (stored := _load(blank, home / key, name)):
+                    return stored
+            made = fit()
+            keys.fit.remember()
+            if names := keys.of_fit():
+                with _cache_is_optional():
+                    for key in names:  # with --force, the other must not be found first
+                        shutil.rmtree(home / key, ignore_errors=True)
+                    _store(made, folder := home / names[made.looked_at_corruption()])
+                    self._stored_here.add(folder.name)
+                    _make_room(folder)
+                    # Later runs meet the stored copy. So does this one, and their scores agree.
+                    return _load(blank, folder, name) or made
+            return made
 
-    def _load(self, job: Job, folder: Path) -> Fit | None:
-        if not folder.exists():
-            return None
-        model: Any = self._bench.model(job)
-        try:
-            checksum, seconds = (folder / "receipt").read_text().split()
-            if checksum != _checksum(folder / "state"):
-                raise ValueError("its files have changed")
-            model.load(folder / "state")
-            with contextlib.suppress(OSError):  # a read-only cache still serves
-                (folder / "receipt").touch()
-            return Fit(model, float(seconds))
-        except Exception as error:
-            log.debug("Loading a fit failed", exc_info=True)
-            say(f"The stored fit of {job.model} is unusable ({summarise(error)}).")
-            return None
+
+def _load(blank: Callable[[], Any], folder: Path, name: str) -> Fit | None:
+    if not folder.exists():
+        return None
+    model = blank()
+    try:
+        checksum, seconds = (folder / "receipt").read_text().split()
+        if checksum != _checksum(folder / "state"):
+            raise ValueError("its files have changed")
+        model.load(folder / "state")
+        with contextlib.suppress(OSError):  # a read-only cache still serves
+            (folder / "receipt").touch()
+        return Fit(model, float(seconds))
+    except Exception as error:
+        log.debug("Loading a fit failed", exc_info=True)
+        say(f"The stored fit of {name} is unusable ({summarise(error)}).")
+        return None
 
 
 @contextlib.contextmanager
@@ -107,11 +114,9 @@ def _cache_is_optional() -> Iterator[None]:
 
 def _store(fit: Fit, folder: Path) -> None:
     """The receipt comes last, so a folder that was left half written is never loaded."""
-    model: Any = fit.model
-    shutil.rmtree(folder, ignore_errors=True)
     try:
         (state := folder / "state").mkdir(parents=True)
-        model.save(state)
+        fit.model.save(state)
         (folder / "receipt").write_text(f"{_checksum(state)} {fit.seconds}")
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
@@ -130,9 +135,5 @@ def _make_room(newest: Path) -> None:
 
 
 def _checksum(folder: Path) -> str:
-    hashes = {}
-    for path in filter(Path.is_file, folder.rglob("*")):
-        with path.open("rb") as file:
-            content = hashlib.file_digest(file, "sha256")
-        hashes[path.relative_to(folder).as_posix()] = content.hexdigest()
-    return digest(hashes)
+    files = filter(Path.is_file, folder.rglob("*"))
+    return digest({path.relative_to(folder).as_posix(): file_digest(path) for path in files})

@@ -45,4 +45,4 @@ def fit(
         device=device,
     )
     (job,) = plan(grid, bench)
-    return Runner(bench).fit(job).model
+    return bench.call(lambda bench: Runner(bench).fit(job)).model

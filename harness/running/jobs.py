@@ -1,25 +1,27 @@
 """A job, and the workbench that turns its names into data and objects."""
 
+import contextlib
+import copy
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol, TypeVar
 
 from ..contract.interfaces import Cases, Model, Setting, Task, TrainOn
 from ..contract.options import spell
-from ..data.images import Images, Split
+from ..data.images import Split
 from ..errors import UsageError, summarise
 from ..files.reading import Reading
 from ..support import seeding
-from ..support.hashing import digest
+from ..support.watching import watch
 from .datasets import Source
-from .registry import Entry, Registry
+from .fits import Fits
+from .keys import Code, Training
+from .registry import Entry, Kind, Registry
 
 T = TypeVar("T")
 Splits = Mapping[Source, tuple[Split, Split]]
-
-PROBED_IMAGES = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,42 +58,42 @@ class Job:
         return f"{' '.join(row)} on {exam.task} ({', '.join(details)})"
 
 
-@dataclass(frozen=True)
-class Fit:
-    model: Model
-    seconds: float
-
-
-class WorkerError(RuntimeError):
-    """A call to another process gave no answer: it crashed, timed out or raised."""
-
-
 class Bench(Protocol):
     """A workbench, in this process or in another."""
 
-    def call(self, function: Callable[..., T], *arguments: Any, timeout: float | None = None) -> T:
+    def call(self, function: Callable[..., T], *arguments: Any) -> T:
         """`function(workbench, *arguments)`"""
 
 
 class Workbench:
     """Builds what jobs need, and keeps the latest dataset, cases and fit for the next job."""
 
-    def __init__(self, registry: Registry, loaded: Splits | None = None) -> None:
+    def __init__(
+        self,
+        registry: Registry,
+        loaded: Splits | None = None,
+        force: bool = False,
+        clock: Callable[[bool], Any] = bool,
+    ) -> None:
+        self._clock, self._running = clock, False
         self.registry, self._loaded = registry, loaded or {}
         self.splits = functools.lru_cache(1)(self._load)
         self.cases = functools.lru_cache(1)(self._prepare)
         self.training_digest = functools.lru_cache(1)(self._digest_training)
-        self.latest_fit: dict[str, Fit] = {}  # by key
-        self.keys_fitted: set[str] = set()
+        self.code = functools.cache(self._code)
+        self.fits = Fits(not force, functools.partial(self.timed, False))
 
-    def call(self, function: Callable[..., T], *arguments: Any, timeout: float | None = None) -> T:
-        """Here and now, so without a time limit."""
-        return function(self, *arguments)
+    def call(self, function: Callable[..., T], *arguments: Any) -> T:
+        with watch(), seeding.globals_restored():
+            return function(self, *arguments)
 
     def offer(self, job: Job) -> None:
         """Show the model its kind of data. It declines with a `UsageError`."""
         cases = self.cases(job.exam)
-        self.model(job).accept(cases.preview if cases.train is None else cases.train)
+        shown = copy.deepcopy(cases.preview if cases.train is None else cases.train)
+        self.registry.find("model", job.model).load()
+        with self.timed():
+            self.model(job).accept(shown)
 
     def model(self, job: Job) -> Model:
         entry = self.registry.find("model", job.model)
@@ -120,17 +122,21 @@ class Workbench:
         except Exception as error:
             raise UsageError(f"{exam.task}: {summarise(error)}") from error
 
-    def _digest_training(self, exam: Exam) -> str | None:
-        """Of all that `fit` is given, or None where that is of a type that has no digest."""
-        cases, masks = self.cases(exam), None
-        # A corruption is known by what it does, so that tasks with the same one share a fit.
-        if cases.corruption and isinstance(cases.train, Images):
-            seeding.seed_globals("probe")
-            masks = cases.corruption(cases.train[:PROBED_IMAGES], seeding.generator("probe"))
+    def _digest_training(self, exam: Exam) -> Training:
+        return Training.of(self.cases(exam), exam.task, self.code("task", exam.task))
+
+    def _code(self, kind: Kind, name: str) -> Code:
+        return Code(self.registry.find(kind, name), self.registry.packages)
+
+    @contextlib.contextmanager
+    def timed(self, running: bool = True) -> Iterator[None]:
+        before, self._running = self._running, running
+        self._clock(running)
         try:
-            return digest(cases.train, masks)
-        except TypeError:
-            return None
+            yield
+        finally:
+            self._running = before
+            self._clock(before)
 
 
 @dataclass(frozen=True)
@@ -140,9 +146,11 @@ class Kit:
     plugins: tuple[Path, ...] = ()
     classes: tuple[type, ...] = ()  # models handed straight to `harness.run`
     splits: Splits = field(default_factory=dict)  # loaded already, by the caller
+    force: bool = False
 
-    def workbench(self) -> Workbench:
-        registry = Registry(self.plugins)
+    def workbench(self, clock: Callable[[bool], Any] = bool) -> Workbench:
+        with watch():
+            registry = Registry(self.plugins)
         for cls in self.classes:
             registry.add(Entry("model", cls.__name__, cls, "the class given", module=None))
-        return Workbench(registry, self.splits)
+        return Workbench(registry, self.splits, self.force, clock)

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import msgspec
 
-from ..errors import UsageError
+from ..errors import UsageError, WorkerError
 from ..results import records
 from ..results.records import Record
 from ..support.hashing import digest
 from ..support.progress import say
-from .jobs import Bench, Job, Workbench, WorkerError
+from .jobs import Bench, Job, Workbench
 from .runner import Runner, failed
 
 
@@ -22,16 +22,12 @@ class Order:
     outline: Record  # becomes the record if the worker is lost
     stored: Record | None  # an earlier result, which stands if the worker arrives at its key
     fit: str | None  # the same for orders that can share a fit
-    force: bool
-    timeout: float | None
 
 
 Keep = Callable[[Order, Record], None]
 
 
-def place(
-    jobs: list[Job], bench: Bench, out: Path, force: bool, timeout: float | None
-) -> list[Order]:
+def place(jobs: list[Job], bench: Bench, out: Path, force: bool) -> list[Order]:
     """An order for each distinct run, in the order of the jobs."""
     outlines = {}
     # A protocol is the same for every seed, so the cases of one seed serve for all.
@@ -46,7 +42,7 @@ def place(
         path = records.path_of(outline, out)
         fit = training and digest(job.model, training, job.exam.seed, job.device, job.exam.source)
         stored = None if force else records.find(path)
-        orders.setdefault(path, Order(job, outline, stored, fit, force, timeout))
+        orders.setdefault(path, Order(job, outline, stored, fit))
     return list(orders.values())
 
 
@@ -67,7 +63,7 @@ def carry_out(order: Order, bench: Bench) -> Record:
         if stored and stored.status == "ok" and stored.key and stored.key == described.key:
             return stored
         say(f"Running {order.job}")
-        return bench.call(_run, order.job, described, order.force, timeout=order.timeout)
+        return bench.call(_run, order.job, described)
     except (UsageError, WorkerError) as error:
         return failed(described, str(error))
 
@@ -75,7 +71,7 @@ def carry_out(order: Order, bench: Bench) -> Record:
 def _outline(bench: Workbench, job: Job) -> tuple[Record, str | None]:
     """With a digest of what the fit is given, where there is one."""
     runner = Runner(bench)
-    training = bench.cases(job.exam).train is not None and bench.training_digest(job.exam)
+    training = bench.cases(job.exam).train is not None and bench.training_digest(job.exam).data
     return runner.outline(job), digest(training, runner.fit_options(job)) if training else None
 
 
@@ -83,5 +79,6 @@ def _describe(bench: Workbench, job: Job) -> Record:
     return Runner(bench).describe(job)
 
 
-def _run(bench: Workbench, job: Job, described: Record, force: bool) -> Record:
-    return Runner(bench, reuse_fits=not force).run(job, described)
+def _run(bench: Workbench, job: Job, described: Record) -> Record:
+    with bench.timed():
+        return Runner(bench).run(job, described)

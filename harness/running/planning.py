@@ -69,7 +69,7 @@ def listed(given: Any) -> list[Any]:
     return [value for index, value in enumerate(values) if value not in values[:index]]
 
 
-def plan(grid: Grid, bench: Bench, timeout: float | None = None) -> list[Job]:
+def plan(grid: Grid, bench: Bench) -> list[Job]:
     """The valid combinations. Others are named and skipped, unless that leaves a name unused."""
     device = choose_device(grid.device)
     exams = bench.call(_exams, grid)  # before the models, which can take seconds to import
@@ -79,7 +79,7 @@ def plan(grid: Grid, bench: Bench, timeout: float | None = None) -> list[Job]:
     for exam in exams:
         for model in grid.model:
             job = Job(model, exam, chosen[model], device)
-            if reason := bench.call(_obstacle, job) or _objection(job, bench, timeout):
+            if reason := bench.call(_obstacle, job) or _objection(job, bench):
                 skipped[model, exam] = reason
             else:
                 jobs += [replace(job, exam=replace(exam, seed=seed)) for seed in grid.seed]
@@ -156,10 +156,10 @@ def _obstacle(bench: Workbench, job: Job) -> str | None:
     return None
 
 
-def _objection(job: Job, bench: Bench, timeout: float | None) -> str | None:
+def _objection(job: Job, bench: Bench) -> str | None:
     """Why the model declines a job, if it does."""
     try:
-        bench.call(Workbench.offer, job, timeout=timeout)
+        bench.call(Workbench.offer, job)
     except UsageError as error:
         subject = " on ".join(filter(None, [job.exam.task, job.exam.dataset]))
         return f"{job.model} cannot do {subject}: {error}"

@@ -82,6 +82,13 @@ class Registry:
             if file.resolve() not in self._files:  # an editable install may have brought it in
                 self._add_plugin(str(file), partial(_import_file, file))
 
+    @property
+    def packages(self) -> set[str]:
+        """The top-level names of all plugins."""
+        kinds = self.entries.values()
+        entries = (entry for names in kinds for claims in names.values() for entry in claims)
+        return {entry.module.partition(".")[0] for entry in entries if entry.module}
+
     def add(self, entry: Entry) -> None:
         self.entries[entry.kind][entry.name].append(entry)
 

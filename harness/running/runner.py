@@ -1,5 +1,6 @@
 """Carries out one job: fit, examine, record."""
 
+import copy
 import time
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,22 +10,22 @@ import msgspec
 from msgspec.structs import replace
 
 from ..contract import options
+from ..contract.context import FitContext, OwnMasks
 from ..contract.queries import Examinee
 from ..errors import AnswerError, origin, summarise
 from ..results.records import Record, Seconds
-from ..support.environment import machine, provenance
-from ..support.hashing import digest
+from ..support import seeding
+from ..support.environment import provenance
 from ..support.progress import log, reporter
 from .datasets import public_name
-from .fits import Fits, can_be_stored
-from .jobs import Fit, Job, Workbench
-from .sources import source_digest
+from .fits import Fit, can_be_stored
+from .jobs import Job, Workbench
+from .keys import Keys, keys_of
 
 
 class Runner:
-    def __init__(self, bench: Workbench, reuse_fits: bool = True) -> None:
+    def __init__(self, bench: Workbench) -> None:
         self.bench = bench
-        self._fits = Fits(bench, reuse_fits)
 
     def outline(self, job: Job) -> Record:
         """All of a job's record that is known before it runs, but for its `key`."""
@@ -54,21 +55,40 @@ class Runner:
 
     def describe(self, job: Job) -> Record:
         """The outline, with a digest of all that could change the result as its `key`."""
-        exam, outline = job.exam, self.outline(job)
-        fit_key = self._fit_key(job)
-        scoring = source_digest(self.bench.registry.find("task", exam.task))
-        if not (fit_key and scoring):
-            return outline
-        data = None  # in case the task's protocol leaves out some of what it scores against
-        if exam.source:
+        keys = self.keys(job)
+        return replace(self.outline(job), key=keys.of_run(), code=keys.code(job.exam.task))
+
+    def keys(self, job: Job) -> Keys:
+        exam, data = job.exam, None
+        if exam.source:  # in case the task's protocol leaves out some of what it scores against
             train, test = self.bench.splits(exam.source)
             data = train.labels, test
-        return replace(
-            outline, key=digest(fit_key, scoring, outline.resolved_options, outline.protocol, data)
-        )
+        codes = self.bench.code("model", job.model), self.bench.code("task", exam.task)
+        chosen = self._resolved_options(job), self.fit_options(job)
+        training, scoring = self.bench.training_digest(exam), (self.outline(job).protocol, data)
+        return keys_of(*codes, *chosen, exam.seed, job.device, training, scoring)
 
     def fit(self, job: Job) -> Fit:
-        return self._fits.get(job, self._fit_key(job))
+        cases, keys = self.bench.cases(job.exam), self.keys(job)
+
+        def fit() -> Fit:
+            model, stream = self.bench.model(job), (job.exam.seed, "fit")
+            if cases.train is None:
+                return Fit(model, 0.0)
+            seeding.seed_globals(*stream)
+            corruption = cases.corruption and OwnMasks(cases.corruption)
+            ctx = FitContext(
+                seeding.generator(*stream), job.device, reporter(job.model), corruption
+            )
+            train, start = copy.deepcopy(cases.train), time.perf_counter()
+            model.fit(train, ctx)
+            return Fit(model, time.perf_counter() - start, lambda: ctx.looked_at_corruption)
+
+        if cases.train is None or not keys.fit.known:
+            return fit()
+        if can_be_stored(self.bench.registry.find("model", job.model).load()):
+            return self.bench.fits.from_disk(keys, fit, lambda: self.bench.model(job), job.model)
+        return self.bench.fits.from_memory(keys, fit)
 
     def run(self, job: Job, described: Record) -> Record:
         """Whatever the model raises ends up in the record."""
@@ -78,13 +98,14 @@ class Runner:
             start = time.perf_counter()
             examinee = Examinee(fit.model, job.exam.seed, job.device, reporter(job.model))
             outcome = self.bench.task(job.exam.task).evaluate(self.bench.cases(job.exam), examinee)
+            self.keys(job).remember()
             record = replace(
-                described,
+                self.describe(job),
                 status="ok",
                 metrics=outcome.metrics,
                 figures=outcome.figures,
                 seconds=Seconds(round(fit.seconds, 3), round(time.perf_counter() - start, 3)),
-                finished=_now(),
+                finished=now(),
             )
             # A record that cannot be read back, with a NaN in it say, would block its folder.
             return msgspec.json.decode(record.to_json(), type=Record)
@@ -102,13 +123,6 @@ class Runner:
         model = self.bench.registry.find("model", job.model)
         return options.as_json(options.resolve(model.load(), model.options | job.options))
 
-    def _fit_key(self, job: Job) -> str | None:
-        """A digest of all that could change a fit, or None where some of that is unknowable."""
-        source = source_digest(self.bench.registry.find("model", job.model))
-        if not (source and (training := self.bench.training_digest(job.exam))):
-            return None
-        return digest(source, self.fit_options(job), job.exam.seed, training, machine(job.device))
-
 
 def failed(described: Record, error: str) -> Record:
     """The message loses its local paths, and any characters that JSON cannot hold."""
@@ -116,10 +130,10 @@ def failed(described: Record, error: str) -> Record:
         if folder != folder.parent:
             error = error.replace(str(folder), stand_in)
     error = "".join(char if char.isprintable() else " " for char in error)
-    return replace(described, status="failed", error=error, finished=_now())
+    return replace(described, status="failed", error=error, finished=now())
 
 
-def _now() -> str:
+def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
 

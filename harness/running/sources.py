@@ -1,132 +1,210 @@
-"""A digest of the code behind a plugin, so that an edit anywhere in it counts as a change."""
+"""Finds what a plugin is made of: its modules, and the installed libraries that they import."""
 
+import ast
+import dis
 import functools
 import hashlib
 import importlib.util
-import math
+import inspect
 import re
 import sys
-import time
-from collections.abc import Iterator
+import sysconfig
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
 
 from ..support.hashing import digest
-from .registry import Entry
+from ..support.watching import CORE
 
 _INSTALLED = {"site-packages", "dist-packages"}  # one environment can have several
-_IMPORT = re.compile(
-    r"""
-      (?:^|[;:]) [ \t]* (?: from [ \t]+ (\w+) \S* [ \t]+ import \b | import [ \t]+ ([\w., \t]+) )
-    | (?: import_module\(["'] | ["'](?=[\w.]+:[\w.]+["']) ) (\w+)  # or "module:Class"
-    """,
-    re.MULTILINE | re.VERBOSE,
-)
-
-_first_seen: dict[Path, str] = {}
-_imports_began = math.inf
+_LAZY_CLASS = re.compile(r"([\w.]+):[\w.]+")
+_FILE_NAME = re.compile(r"[\w./-]{1,200}\.[a-z]\w*")
 
 
-def distrust_edits_since(moment: float) -> None:
-    """For a process that began then: of a file saved later, it may hold either version."""
-    global _imports_began
-    _imports_began = moment
+@dataclass
+class Sources:
+    modules: dict[str, Path] = field(default_factory=dict)
+    libraries: set[str] = field(default_factory=set)  # top-level names
+    mentioned: set[Path] = field(default_factory=set)  # files that strings in the modules may name
 
 
-def source_digest(entry: Entry) -> str | None:
-    """Covers the packages of the hook, the class and its bases, and the local code they import.
+def sources_of(modules: Iterable[str], packages: Collection[str]) -> Sources:
+    """These modules and those that they import, read from the source so that late imports count.
 
-    Imports are read from the source, so those inside a function count before it has run. Other
-    installed libraries count through their versions. None means that the code is unknowable: it
-    has no file, or its file has changed while this process ran.
+    Imports are followed through `packages` and through all code that is not installed.
     """
-    if entry.module is None:
-        return None
-    if not all(map(_roots, owners := _owners(entry))):
-        return None
-    files = {path: _hash(content) for path, content in _closure(owners).items()}
-    if [path for path, content in files.items() if _changed(path, content)]:
-        return None
-    return digest(
-        entry.load().__qualname__, entry.name, sorted((p.name, h) for p, h in files.items())
-    )
-
-
-def fingerprint(*entries: Entry) -> str:
-    """Of the plugins' own Python files: the same on two machines, however they were installed."""
-    owners = {name for entry in entries if entry.module for name in _owners(entry)}
-    files = (path for name in owners for path in _files(name) if path.suffix == ".py")
-    return digest(sorted(_hash(path.read_bytes().replace(b"\r\n", b"\n")) for path in files))
-
-
-def neighbours(plugin: Path) -> dict[str, bytes]:
-    """A plugin file and the modules and packages beside it that it imports, by relative path."""
-    folder = plugin.parent
-    files, pending = {}, [plugin]
+    found, pending = Sources(), set(modules)
+    done = {CORE.name, *sys.stdlib_module_names}
     while pending:
-        path = pending.pop()
-        if (name := path.relative_to(folder).as_posix()) not in files:
-            files[name] = path.read_bytes()
-            for module in _imports(files[name]) - {__package__} if path.suffix == ".py" else ():
-                pending += [*_under(folder / module), *_under(folder / f"{module}.py")]
-    return files
+        name = pending.pop()
+        if name in done or (top := name.partition(".")[0]) in (CORE.name, *sys.stdlib_module_names):
+            continue
+        done.add(name)
+        if top not in packages and all(map(is_library, _roots(top))):
+            found.libraries.add(top)
+        elif path := _file_of(name):
+            found.modules[name] = path
+            package = name if path.name == "__init__.py" else name.rpartition(".")[0]
+            imports, names = _read(path.read_bytes() if path.suffix == ".py" else b"", package)
+            found.mentioned |= {home / one for one in names for home in (path.parent, Path.cwd())}
+            pending |= imports
+        pending.add(name.rpartition(".")[0] or name)  # its package runs first
+    return found
 
 
-def _changed(path: Path, content_hash: str) -> bool:
-    differs = _first_seen.setdefault(path, content_hash) != content_hash
-    return differs or _imports_began <= path.stat().st_mtime <= time.time()
+def is_library(path: Path) -> bool:
+    """Whether a file came with Python, with an installed package or with the harness."""
+    homes = Path(sysconfig.get_path("stdlib")), CORE
+    return not _INSTALLED.isdisjoint(path.parts) or any(map(path.is_relative_to, homes))
 
 
-def _owners(entry: Entry) -> set[str]:
-    modules = {entry.module, *(base.__module__ for base in entry.load().__mro__)}
-    return {name.partition(".")[0] for name in modules if name} - sys.stdlib_module_names
+def package_data(modules: Iterable[Path]) -> set[Path]:
+    """The files that are no Python, in the packages of these modules but not in subpackages."""
+
+    def below(folder: Path) -> Iterator[Path]:
+        for path in folder.iterdir():
+            if path.name.startswith((".", "__pycache__")) or (path / "__init__.py").exists():
+                continue
+            yield from below(path) if path.is_dir() else [path] * (path.suffix != ".py")
+
+    return {file for path in modules if path.name == "__init__.py" for file in below(path.parent)}
 
 
-def _closure(names: set[str]) -> dict[Path, bytes]:
-    """The files of these top-level modules, and of the local ones that they import in turn."""
-    pending, done, files = set(names), set(), {}
+def distributions(libraries: Collection[str]) -> dict[str, str]:
+    """A digest of each distribution that provides one of these, or that such a one requires.
+
+    `importlib.metadata` would take a fifth of a second over it, in every run.
+    """
+    infos: dict[str, Path] = {}
+    for folder in reversed(sys.path):
+        infos |= {_canonical(info.name): info for info in Path(folder).glob("*-*.*-info")}
+    pending = {name for name in map(_canonical, libraries) if name in infos}
+    if others := {name for name in libraries if _canonical(name) not in infos and _roots(name)}:
+        starts = [f"\n{name}{end}".encode() for name in others for end in "/."]
+        pending |= {n for n, at in infos.items() if any(s in _part(at, "RECORD") for s in starts)}
+    found = {}
     while pending:
-        done.add(name := pending.pop())
-        for path in _files(name):
-            files[path] = path.read_bytes()
-            if path.suffix == ".py":
-                pending |= set(filter(_is_local, _imports(files[path]) - done))
-    return files
+        if (name := pending.pop()) in infos and name not in found:
+            # The list of files has their hashes, so it tells two builds of one version apart.
+            found[name] = (
+                infos[name].name + hashlib.sha256(_part(infos[name], "RECORD")).hexdigest()
+            )
+            needs = re.findall(
+                rb"\nRequires-Dist: ([\w.-]+)(?!.*extra)", _part(infos[name], "METADATA")
+            )
+            pending |= {_canonical(need.decode().replace("-", "_")) for need in needs}
+    return found
 
 
-def _hash(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+def behaviour(cls: type) -> tuple[str, set[Path]]:
+    """A digest of a class as it is in memory, with all that it refers to; and its code's files.
+
+    A class in a notebook has no file to read, and one in a script shares its file with the calls.
+    """
+    seen: dict[int, Any] = {}
+    files: set[Path] = set()
+
+    def walk(value: Any, attributes: Collection[str] = ()) -> Any:
+        if isinstance(value, CodeType):
+            return value.co_code, value.co_names, walk(value.co_consts)
+        if isinstance(value, staticmethod | classmethod | property):
+            return walk(getattr(value, "__func__", None) or getattr(value, "fget", None))
+        if isinstance(value, set | frozenset):
+            return sorted(digest(walk(item)) for item in value)
+        if not isinstance(value, list | tuple | dict | type | FunctionType | ModuleType):
+            try:
+                return digest(value)
+            except Exception:
+                return type(value).__name__
+        home = getattr(inspect.getmodule(value), "__file__", None)
+        if id(value) in seen or (home and is_library(Path(home))):
+            return getattr(value, "__name__", None)
+        seen[id(value)] = value
+        if isinstance(value, ModuleType):
+            return walk({name: vars(value)[name] for name in attributes if name in vars(value)})
+        if isinstance(value, type):
+            own = {n: v for n, v in vars(value).items() if callable(v) or not n.startswith("__")}
+            return walk([own, value.__bases__])
+        if isinstance(value, FunctionType):
+            files.add(Path(value.__code__.co_filename))
+            codes = list(_nested(value.__code__))
+            steps = (step for code in codes for step in dis.get_instructions(code))
+            used = sorted({step.argval for step in steps if step.opname == "LOAD_GLOBAL"})
+            names = sorted({name for code in codes for name in code.co_names})
+            referred = [*map(value.__globals__.get, used), *map(_content, value.__closure__ or ())]
+            parts = [value.__code__, value.__defaults__, value.__kwdefaults__, *referred]
+            return [walk(part, names) for part in parts]
+        items = sorted(value.items(), key=lambda x: str(x[0])) if isinstance(value, dict) else value
+        return list(map(walk, items))
+
+    return digest(walk(cls)), files
 
 
-def _roots(name: str) -> list[Path]:
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        yield from _nested(constant) if isinstance(constant, CodeType) else ()
+
+
+def _content(cell: Any) -> Any:
+    try:
+        return cell.cell_contents
+    except ValueError:  # its variable has no value yet
+        return None
+
+
+def _canonical(name: str) -> str:
+    return name.partition("-")[0].lower().replace(".", "_")
+
+
+@functools.lru_cache(256)
+def _part(info: Path, name: str) -> bytes:
+    return b"\n" + (info / name).read_bytes() if (info / name).is_file() else b""
+
+
+def _roots(top: str) -> list[Path]:
     """The file of a top-level module, or the folders of a package."""
-    if (module := sys.modules.get(name)) is not None:
+    if (module := sys.modules.get(top)) is not None:
         places = getattr(module, "__path__", None) or [getattr(module, "__file__", None)]
-    elif spec := importlib.util.find_spec(name):
+    elif top.isidentifier() and (spec := importlib.util.find_spec(top)):
         places = spec.submodule_search_locations or [spec.origin]
     else:
         places = []
     return [Path(place) for place in places if place and Path(place).exists()]
 
 
-def _files(name: str) -> list[Path]:
-    return [path for root in _roots(name) for path in _under(root)]
+def _file_of(name: str) -> Path | None:
+    """Found without importing anything."""
+    top, *rest = name.split(".")
+    for root in _roots(top):
+        path = root.joinpath(*rest)
+        for candidate in path / "__init__.py", path.with_suffix(".py") if rest else path:
+            if candidate.is_file():
+                return candidate
+    return None
 
 
-def _under(root: Path) -> Iterator[Path]:
-    for path in root.rglob("*") if root.is_dir() else [root]:
-        parts = path.relative_to(root).parts
-        if path.is_file() and not any(part.startswith((".", "__pycache__")) for part in parts):
-            yield path
-
-
-def _is_local(name: str) -> bool:
-    return any(_INSTALLED.isdisjoint(root.parts) for root in _roots(name))
-
-
-@functools.cache
-def _imports(source: bytes) -> frozenset[str]:
-    """Top-level names. Parsing would cost every run far more, and a name too many does no harm."""
-    found = _IMPORT.finditer(source.decode(errors="replace").replace("\\\n", " "))
-    names = (name for match in found for name in (match[1] or match[2] or match[3]).split(","))
-    words = (word for name in names for word in re.findall(r"^\s*(\w+)", name))
-    return frozenset(words) - sys.stdlib_module_names
+@functools.lru_cache(256)
+def _read(source: bytes, package: str) -> tuple[set[str], set[str]]:
+    """The modules that a source may import, and its strings that look like the names of files."""
+    imports, strings = set(), set()
+    try:
+        nodes = list(ast.walk(ast.parse(source)))
+    except (SyntaxError, ValueError):  # whoever imports it will say so
+        nodes = []
+    for node in nodes:
+        match node:
+            case ast.Import(names=names):
+                imports |= {alias.name for alias in names}
+            case ast.ImportFrom(module=module, names=names, level=level):
+                above = package.rsplit(".", level - 1)[0] if level else None
+                base = ".".join(filter(None, [above, module]))
+                imports |= {base, *(f"{base}.{alias.name}" for alias in names)}
+            case ast.Call(func=ast.Attribute(attr="import_module"), args=[ast.Constant(str(name))]):
+                imports.add(name)
+            case ast.Constant(value=str(text)):
+                strings.add(text)
+    imports |= {match[1] for match in map(_LAZY_CLASS.fullmatch, strings) if match}
+    return imports, set(filter(_FILE_NAME.fullmatch, strings))

@@ -13,18 +13,20 @@ from typing import Any
 import msgspec
 
 from ..contract.interfaces import Model
-from ..errors import UsageError
+from ..errors import UsageError, WorkerError
 from ..reports import pages
 from ..results import editions, records
 from ..results.editions import Edition
 from ..results.records import Record
+from ..results.versions import outdated
 from ..support.folders import check_apart, locked, writing_to
 from ..support.progress import say
 from . import suites
 from .datasets import Source
-from .jobs import Bench, Job, Kit, Splits, Workbench, WorkerError
+from .jobs import Bench, Job, Kit, Splits, Workbench
 from .orders import Order, batches, carry_out, place
 from .planning import Grid, listed, plan
+from .runner import now
 from .suites import Suite
 
 
@@ -130,8 +132,10 @@ def execute(
 
     suite = suites.load(sweep.suite) if sweep.suite else Suite(runs=[dict(sweep.given)])
     members = suite.members(Path(sweep.suite or "").stem)
-    kit = replace(sweep.kit, plugins=(*sweep.kit.plugins, *map(Path, suite.plugins)))
-    with Worker(kit) as worker:
+    kit = replace(
+        sweep.kit, plugins=(*sweep.kit.plugins, *map(Path, suite.plugins)), force=sweep.force
+    )
+    with Worker(kit.workbench, sweep.timeout) as worker:
         # Even planning imports plugins, so it happens in the worker, which is then warm.
         planner = worker if sweep.jobs else kit.workbench()
         jobs, orders = _plan(sweep, members, planner)
@@ -141,7 +145,7 @@ def execute(
         if sweep.scheduler:
             from .workers.cluster import run_on_cluster
 
-            run_on_cluster(orders, kit, planner, sweep.scheduler, ledger.keep)
+            run_on_cluster(orders, kit, planner, sweep.scheduler, sweep.timeout, ledger.keep)
         elif not sweep.jobs:
             for order in in_turn:
                 ledger.keep(order, carry_out(order, planner))
@@ -151,7 +155,7 @@ def execute(
             sources = {order.job.exam.source for order in orders}
             kit = replace(kit, splits=worker.call(_loaded_folders, sources))
             worker.close()
-            run_locally(orders, kit, sweep.jobs, ledger.keep)
+            run_locally(orders, kit, sweep.jobs, sweep.timeout, ledger.keep)
         done = [ledger.records[id(order)] for order in orders]
         made = {
             name: Edition(
@@ -180,7 +184,7 @@ def _plan(
         }
         _check_folder(sweep.out)
         every = [job for own in jobs.values() for job in own]
-        return jobs, place(every, planner, sweep.out, sweep.force, sweep.timeout)
+        return jobs, place(every, planner, sweep.out, sweep.force)
     except WorkerError as error:
         raise UsageError(f"A plugin failed while it was being loaded. {error}") from None
 
@@ -188,9 +192,9 @@ def _plan(
 def _jobs(grid: Grid, sweep: Sweep, planner: Bench) -> list[Job]:
     planner.call(_check_data_is_elsewhere, grid, sweep.out)
     if not sweep.scheduler:
-        return plan(grid, planner, sweep.timeout)
+        return plan(grid, planner)
     # The devices that count are the cluster's, so each of its workers chooses for itself.
-    jobs = plan(msgspec.structs.replace(grid, device="cpu"), planner, sweep.timeout)
+    jobs = plan(msgspec.structs.replace(grid, device="cpu"), planner)
     return [replace(job, device=grid.device) for job in jobs]
 
 
@@ -214,10 +218,13 @@ class _Ledger:
 
     def __init__(self, out: Path, expected: int, announce: Callable[[Record], None]) -> None:
         self._out, self._expected, self._announce = out, expected, announce
-        self._lock = threading.Lock()
+        self._lock, self._outdated = threading.Lock(), outdated(records.read_all(out))
         self.records: dict[int, Record] = {}  # by the identity of the order
 
     def keep(self, order: Order, record: Record) -> None:
+        verb = "Reused" if record == order.stored else "Finished"
+        if record.run in self._outdated:  # its code is back, and is the latest again
+            record = msgspec.structs.replace(record, finished=now())
         with self._lock:
             try:
                 with writing_to(self._out):
@@ -230,7 +237,7 @@ class _Ledger:
             if record.status == "failed":
                 say(f"{count}Failed: {order.job}: {record.error}")
             else:
-                say(f"{count}{'Reused' if record == order.stored else 'Finished'} {order.job}")
+                say(f"{count}{verb} {order.job}")
             self._announce(record)
 
 
@@ -242,6 +249,7 @@ def _check_folder(out: Path) -> None:
             probe.write(b"A full disk still has room for an empty file.")
     records.read_all(out)
     editions.read(out)
+    pages.check_free(out)
 
 
 def _publish(out: Path, made: dict[str, Edition]) -> list[Record]:

@@ -1,7 +1,9 @@
 """The package that `harness new` writes."""
 
+import json
 import re
 from dataclasses import asdict, dataclass
+from importlib import metadata
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -49,8 +51,19 @@ class Names:
 def write_package(names: Names, folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UsageError(f"{folder} exists already. Choose another name, or remove it.")
+    values = asdict(names) | {"source": _own_source()}
     for template, destination in FILES.items():
         content = files(__name__).joinpath(f"{template}.template").read_text("utf-8")
-        path = folder / _Template(destination).safe_substitute(asdict(names))
+        path = folder / _Template(destination).safe_substitute(values)
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(_Template(content).safe_substitute(asdict(names)), "utf-8")
+        path.write_text(_Template(content).safe_substitute(values), "utf-8")
+
+
+def _own_source() -> str:
+    """The repository and commit that harness was installed from, if a CI machine can reach it."""
+    origin = json.loads(
+        metadata.distribution("unseen-harness").read_text("direct_url.json") or "{}"
+    )
+    if "vcs_info" in origin and re.fullmatch(r"https://[\w./-]+", origin["url"]):
+        return f"git+{origin['url']}@{origin['vcs_info']['commit_id']}"
+    return ""

@@ -8,7 +8,6 @@ import platform
 import subprocess
 import sys
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
 from ..errors import UsageError
@@ -23,7 +22,8 @@ def gpus() -> int:
         ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
     except OSError:
         return 0
-    return int(_output(sys.executable, "-c", "import torch; print(torch.cuda.device_count())") or 0)
+    question = "import torch; print(torch.cuda.device_count())"
+    return int(_output(sys.executable, "-P", "-c", question) or 0)
 
 
 def choose_device(wanted: str) -> str:
@@ -34,23 +34,6 @@ def choose_device(wanted: str) -> str:
     return "cuda" if gpus() else "cpu"
 
 
-@functools.cache
-def installed() -> list[str]:
-    """Every installed distribution with its version. Any of them may be one that a model uses."""
-    # The name of a metadata folder has both, and reading the folders would slow every run.
-    return sorted({info.name for folder in sys.path for info in Path(folder).glob("*-*.*-info")})
-
-
-def machine(device: str) -> dict[str, Any]:
-    """What must be the same for a stored fit or result to be reused."""
-    return {
-        "python": platform.python_version(),
-        "installed": installed(),
-        "device": device,
-        "platform": _platform(),
-    }
-
-
 def provenance(device: str) -> dict[str, Any]:
     """Holds nothing that identifies a user or a host: records get published."""
     return {
@@ -58,7 +41,7 @@ def provenance(device: str) -> dict[str, Any]:
         "commit": _output("git", "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"),
         "device": device,
         "threads": _threads(),
-        "platform": _platform(),
+        "platform": system(),
     }
 
 
@@ -71,7 +54,7 @@ def _versions() -> dict[str, str]:
     return versions
 
 
-def _platform() -> str:
+def system() -> str:
     return f"{platform.system()} {platform.machine()}"
 
 

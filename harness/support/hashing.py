@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -10,11 +11,20 @@ import numpy as np
 
 
 def digest(*parts: Any) -> str:
-    """A short hash of arrays, JSON values, and data classes, mappings or sequences of them."""
+    """A short hash of data, such as a task puts in its protocol.
+
+    Args:
+        parts: Arrays, JSON values, and data classes, mappings or sequences of them.
+    """
     state = hashlib.sha256()
     for piece in _pieces(parts):
         state.update(piece)
     return state.hexdigest()[:20]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:20]
 
 
 def _pieces(value: Any) -> Iterator[Any]:

@@ -1,9 +1,15 @@
 """Independent random streams, each named by what it is for."""
 
+import contextlib
 import hashlib
 import random
+import sys
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+
+_pending: list[int] = []  # the seed that torch gets if a model imports it in the middle of a call
 
 
 def generator(*names: str | int) -> np.random.Generator:
@@ -13,13 +19,36 @@ def generator(*names: str | int) -> np.random.Generator:
 
 def seed_globals(*names: str | int) -> None:
     """Seed the generators that a model reaches without `ctx.rng`."""
-    import wrapt  # it loads asyncio, which commands that run nothing can do without
-
     seed = _entropy((*names, "globals")) % 2**32
     random.seed(seed)
     np.random.seed(seed)
-    # Runs now if torch is loaded, and otherwise when a model imports it in the middle of a call.
-    wrapt.register_post_import_hook(lambda torch: torch.manual_seed(seed), "torch")
+    _pending[:] = [seed]
+    import wrapt  # it loads asyncio, which commands that run nothing can do without
+
+    wrapt.register_post_import_hook(_seed_torch, "torch")  # at once, if torch is loaded
+
+
+@contextlib.contextmanager
+def globals_restored() -> Iterator[None]:
+    """For work in the caller's process, whose own random numbers must go on as if without it."""
+    python, numpy, torch = random.getstate(), np.random.get_state(), sys.modules.get("torch")
+    with contextlib.ExitStack() as exits:
+        if torch:  # asking for a GPU's state would start CUDA
+            gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
+            exits.enter_context(torch.random.fork_rng(gpus))
+        try:
+            yield
+        finally:
+            _pending.clear()
+            random.setstate(python)
+            np.random.set_state(numpy)
+            if not torch and (loaded := sys.modules.get("torch")):
+                loaded.seed()  # as unforeseeable as if the caller had imported it
+
+
+def _seed_torch(torch: Any) -> None:
+    for seed in _pending:
+        torch.manual_seed(seed)
 
 
 def _entropy(names: tuple[str | int, ...]) -> int:

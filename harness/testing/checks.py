@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..contract.context import Context
 from ..contract.interfaces import Model
 from ..contract.queries import CHUNK, LOG_PROB, SAMPLE
 from ..data.images import Images
@@ -22,6 +23,8 @@ ROUNDING = 1e-4  # single precision, summed in another order
 NATS_OF_ROUNDING = 0.01  # over a whole image
 RELATIVE_ROUNDING = 1e-5
 MOST_NORMALISATION_IMAGES = 2000
+COPIES, SEEDS = 32, 12
+MOST_VARIANCE_RATIO = 5  # independent draws exceed it less than once in a million
 
 
 def answers_are_valid(subject: Subject) -> None:
@@ -87,6 +90,26 @@ def draws_follow_the_seed(subject: Subject) -> None:
         raise NotApplicable("all of the model's draws are the same")
 
 
+def examples_get_their_own_noise(subject: Subject) -> None:
+    """Copies of one image in a batch get independent draws. Intervals rely on that."""
+    varied = False
+    for _, model, call in _image_calls(subject, SAMPLE.method):
+        copies = call.inputs[0][np.zeros(COPIES, int)].keep(np.False_)
+        asked = Call(call.query, (copies, 1))
+        draws = np.concatenate([subject.ask(model, asked, seed) for seed in range(SEEDS)])
+        # An analysis of variance: without shared noise, these two are equal on average.
+        between = COPIES * draws.mean(1).var(0, ddof=1).sum()
+        within = draws.var(1, ddof=1).mean(0).sum()
+        varied |= within > 0
+        if between > MOST_VARIANCE_RATIO * within:
+            raise CheckFailed(
+                f"{call} shares random numbers among the examples of a batch. Draw them in a shape "
+                "that has the batch's axis: (draws, len(images), ...)."
+            )
+    if not varied:
+        raise NotApplicable("all of the model's draws are the same")
+
+
 def independent_of_the_batch(subject: Subject) -> None:
     """With seed, size and position fixed, an answer does not change with the other examples."""
     compared = False
@@ -127,9 +150,10 @@ def inputs_are_left_unchanged(subject: Subject) -> None:
         model = subject.fit(trial, train)
         require_unchanged("fit()", train, trial.train)
         for call in trial.calls:
-            own = Call(call.query, copy.deepcopy(call.inputs))
-            subject.ask(model, own, private=False)
-            require_unchanged(call, own.inputs, call.inputs)
+            given, ctx = copy.deepcopy(call.inputs), Context(seeding.generator(), subject.device)
+            with blamed_on(str(call)):
+                getattr(model, call.query.method)(*given, ctx)
+            require_unchanged(call, given, call.inputs)
 
 
 def log_prob_is_normalised(subject: Subject) -> None:
@@ -188,6 +212,7 @@ CHECKS: tuple[Callable[[Subject], None], ...] = (
     same_seed_same_answer,
     same_seed_same_fit,
     draws_follow_the_seed,
+    examples_get_their_own_noise,
     independent_of_the_batch,
     inputs_are_left_unchanged,
     log_prob_is_normalised,

@@ -91,11 +91,10 @@ class Subject:
             self._fits[trial] = self.fit(trial)
         return self._fits[trial]
 
-    def ask(self, model: Model, call: Call, seed: int = 0, private: bool = True) -> Any:
-        """The checked answer. A `private` call works on a copy of its inputs."""
-        inputs = copy.deepcopy(call.inputs) if private else call.inputs
+    def ask(self, model: Model, call: Call, seed: int = 0) -> Any:
+        """The checked answer."""
         with blamed_on(str(call)):
-            return Examinee(model, seed, self.device).ask(call.query, *inputs)
+            return Examinee(model, seed, self.device).ask(call.query, *call.inputs)
 
     def calls(self) -> Iterator[tuple[Trial, Model, Call]]:
         """Each call of each trial, with the model that was fitted for it."""
@@ -162,7 +161,7 @@ class Subject:
         model = self.create()
         with blamed_on("accept()"):
             try:
-                model.accept(inputs)
+                model.accept(copy.deepcopy(inputs))
             except UsageError as error:
                 refusals.append(str(error).removesuffix("."))
                 return False

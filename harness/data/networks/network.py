@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...errors import UsageError
 from ..arrays import frozen_copy
+from ..examples import Examples
 
 Floats = NDArray[np.float64]
 Parents = tuple[tuple[int, ...], ...]
@@ -20,7 +21,7 @@ ROW_SUM_TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True, eq=False, init=False)
-class Networks:
+class Networks(Examples):
     """Bayesian networks that share one graph and differ in their tables and evidence.
 
     Each network of the batch is a *trial*. The arrays are read-only copies.

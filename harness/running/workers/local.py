@@ -23,7 +23,9 @@ THREAD_LIMITS = (
 )
 
 
-def run_locally(orders: list[Order], kit: Kit, wanted: int, keep: Keep) -> None:
+def run_locally(
+    orders: list[Order], kit: Kit, wanted: int, timeout: float | None, keep: Keep
+) -> None:
     """Each worker takes the next batch when it is free."""
     todo = batches(orders)
     count = min(wanted, len(todo), cpu_count())
@@ -36,7 +38,7 @@ def run_locally(orders: list[Order], kit: Kit, wanted: int, keep: Keep) -> None:
         own = itertools.chain.from_iterable(remaining)
         # A model may change global settings, such as torch's precision, so none follows another.
         for _, of_one_model in itertools.groupby(own, lambda order: order.job.model):
-            with Worker(kit, share(index, count, on_gpu), stop.is_set) as worker:
+            with Worker(kit.workbench, timeout, share(index, count, on_gpu), stop.is_set) as worker:
                 serve(of_one_model, worker, keep)
 
     with ThreadPoolExecutor(count) as threads:

@@ -1,50 +1,67 @@
-"""A workbench in another process, which may crash or be killed at no cost to the caller."""
+"""A runner in another process, which may crash or be killed at no cost to the caller."""
 
 import contextlib
 import faulthandler
 import gc
 import logging
 import os
+import pickle
 import signal
+import subprocess
 import sys
+import sysconfig
 import threading
 import time
+import uuid
 from collections.abc import Callable, Mapping
-from multiprocessing.connection import Connection
-from typing import Any, Self, TypeVar
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import IO, Any, Self, TypeVar
 
 import cloudpickle
-import psutil
-from loky.backend import get_context
 
-from ...errors import UsageError, summarise
+from ...errors import UsageError, WorkerError, summarise
 from ...support.progress import log, show_cursor, show_tracebacks
-from ..jobs import Kit, WorkerError
-from ..sources import distrust_edits_since
+from ...support.watching import watch
 
 T = TypeVar("T")
 
 POLL_SECONDS = 0.1
 SECONDS_TO_EXIT = 5
+START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
 class Abandoned(Exception):
     """Nobody waits for the answer any more."""
 
 
+class TimedOut(WorkerError):
+    """The model used up its time."""
+
+
 class Worker:
-    """Starts when it is first called, and again when it is called after it has ended."""
+    """Starts when it is first called, and again when it is called after it has ended.
+
+    Args:
+        setup: Makes the runner in the new process, given a function that starts and stops the
+            clock for `timeout`.
+        timeout: Seconds on that clock, for each call.
+        environment: Variables to set in the process.
+        abandoned: Asked now and then, during a call, whether to give it up.
+    """
 
     def __init__(
         self,
-        kit: Kit,
+        setup: Callable[[Callable[[bool], None]], Any],
+        timeout: float | None = None,
         environment: Mapping[str, str] | None = None,
         abandoned: Callable[[], bool] = lambda: False,
     ) -> None:
-        self._kit, self._abandoned = kit, abandoned
+        self._setup, self._timeout, self._abandoned = setup, timeout, abandoned
         # A fixed hash seed keeps the order of a set of strings out of a model's random numbers.
         self._environment = {"PYTHONHASHSEED": "0", **(environment or {})}
         self._process: Any = None
+        self._warden: Any = None
 
     def __enter__(self) -> Self:
         return self
@@ -52,72 +69,104 @@ class Worker:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def call(self, function: Callable[..., T], *arguments: Any, timeout: float | None = None) -> T:
-        """`function(bench, *arguments)`. It raises `UsageError`, or else `WorkerError`."""
-        request = cloudpickle.dumps((function, arguments))
+    def call(self, function: Callable[..., T], *arguments: Any) -> T:
+        """`function(runner, *arguments)`. It raises `UsageError`, or else `WorkerError`."""
         try:
             if self._process is None:
                 self._start()
-            self._channel.send_bytes(request)
-            self._wait(timeout)
-            answer, error = self._channel.recv()
-        except (EOFError, ConnectionError):
+            _send(self._process.stdin, (function, arguments))
+            answer, error = self._answer()
+        except (EOFError, OSError):
             raise WorkerError(f"The process {_fate(self.close())}.") from None
         except BaseException:
-            self._kill()
+            self.close(patience=0)
             raise
         if error:
             raise error
         return answer
 
-    def close(self) -> int | None:
-        """Let the process flush its files and leave. Returns its exit code."""
-        if (process := self._process) is None:
-            return None
-        try:
-            self._channel.close()
-            process.join(SECONDS_TO_EXIT)
-        finally:
-            self._kill()
-        return process.exitcode
-
-    def _start(self) -> None:
-        kit = cloudpickle.dumps(self._kit)
-        # Unlike multiprocessing's, these processes neither fork nor run the caller's script again.
-        context = get_context("loky")
-        self._channel, channel = context.Pipe()
-        lifeline, self._lifeline = context.Pipe(duplex=False)
-        process = context.Process(
-            target=_serve,
-            args=(channel, lifeline, time.time(), log.isEnabledFor(logging.DEBUG)),
-            env=self._environment,
-        )
-        with channel, lifeline:
-            process.start()
-        self._process = process
-        self._channel.send_bytes(kit)
-
-    def _wait(self, timeout: float | None) -> None:
-        start = time.monotonic()
-        while not self._channel.poll(POLL_SECONDS):
-            if self._abandoned():
-                raise Abandoned
-            if not self._process.is_alive():  # a process that it forked holds the channel open
-                raise EOFError
-            if timeout is not None and time.monotonic() - start > timeout:
-                raise WorkerError(f"Timed out after {timeout:g} s.")
-
-    def _kill(self) -> None:
+    def close(self, patience: float = SECONDS_TO_EXIT) -> int | None:
+        """Let the process flush its files and leave, then end what is left. Gives its exit code."""
         process, self._process = self._process, None
         if process is None:
-            return
-        if process.is_alive():
-            _kill_family(process.pid)
-            process.join()
-        if process.exitcode:
+            return None
+        try:
+            with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+                if patience:
+                    process.stdin.close()
+                    process.wait(patience)
+        finally:
+            if self._warden:
+                self._warden.communicate()
+            process.kill()
+            with contextlib.suppress(OSError):
+                process.stdin.close()
+        if process.wait():
             show_cursor()
-        self._channel.close()
-        self._lifeline.close()
+        return int(process.returncode)
+
+    def _start(self) -> None:
+        setup, mark = cloudpickle.dumps(self._setup), f"HARNESS_WORKER_{uuid.uuid4().hex.upper()}"
+        # The caller's modules, but with Python's own first: a user's random.py must not hide one.
+        stdlib = Path(sysconfig.get_path("stdlib"))
+        path = sorted(
+            map(str, sys.path), key=lambda one: stdlib not in (Path(one), Path(one).parent)
+        )
+        environment = os.environ | self._environment | {mark: "1"}
+        self._warden, self._messages = None, SimpleQueue[Any]()
+        self._process = _python("-c", START, *path, stdout=subprocess.PIPE, env=environment)
+        self._warden = _python(
+            Path(__file__).with_name("warden.py"),
+            str(self._process.pid),
+            mark,
+            stdout=subprocess.DEVNULL,
+            start_new_session=True,  # so that it outlives a signal to the whole group
+        )
+        pipes = self._process.stdout, self._messages
+        threading.Thread(target=_listen, args=pipes, daemon=True).start()
+        _send(self._process.stdin, (setup, log.isEnabledFor(logging.DEBUG)))
+
+    def _answer(self) -> tuple[Any, Exception | None]:
+        spent, running = 0.0, False
+        while True:
+            start, ended = time.monotonic(), self._process.poll() is not None
+            try:
+                message = self._messages.get(timeout=POLL_SECONDS)
+            except Empty:  # a process that it forked may hold the pipe open
+                message = EOFError() if ended else running
+            spent += running * (time.monotonic() - start)
+            if isinstance(message, Exception):
+                raise message
+            if not isinstance(message, bool):
+                return message
+            if self._abandoned():
+                raise Abandoned
+            if (running := message) and self._timeout and spent > self._timeout:
+                raise TimedOut(f"Timed out after {self._timeout:g} s.")
+
+
+def _python(*arguments: Any, **settings: Any) -> Any:
+    """A new interpreter, deaf to Ctrl-C from its first moment: that is the caller's to handle."""
+    with contextlib.ExitStack() as exits:
+        if hasattr(signal, "pthread_sigmask"):
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            exits.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        command = [sys.executable, "-P", *arguments]
+        return subprocess.Popen(command, stdin=subprocess.PIPE, **settings)
+
+
+def _send(pipe: IO[bytes], message: Any) -> None:
+    pipe.write(cloudpickle.dumps(message))
+    pipe.flush()
+
+
+def _listen(pipe: IO[bytes], messages: SimpleQueue[Any]) -> None:
+    with pipe:
+        try:
+            while True:
+                messages.put(pickle.load(pipe))
+        except Exception as error:
+            messages.put(EOFError() if isinstance(error, pickle.UnpicklingError) else error)
 
 
 def _fate(exit_code: int | None) -> str:
@@ -127,43 +176,31 @@ def _fate(exit_code: int | None) -> str:
     return f"died of signal {-exit_code} ({signal.strsignal(-exit_code)}){hint}"
 
 
-def _kill_family(pid: int) -> None:
-    with contextlib.suppress(psutil.NoSuchProcess):
-        parent = psutil.Process(pid)
-        for process in [*parent.children(recursive=True), parent]:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                process.kill()
-
-
-def _serve(channel: Connection, lifeline: Connection, started: float, tracebacks: bool) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the caller's to handle
-    threading.Thread(target=_die_with_caller, args=(lifeline,), daemon=True).start()
+def serve() -> None:
+    """The worker's own side. It keeps the standard pipes for calls, where no model can reach."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    calls, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    sys.stdout = sys.stderr
+    sys.stdout, sys.argv[1:] = sys.stderr, []
     faulthandler.enable(all_threads=False)
-    gc.freeze()
-    distrust_edits_since(started)
-    if tracebacks:
-        show_tracebacks()
-    with contextlib.suppress(EOFError, ConnectionError):
-        bench = channel.recv().workbench()
+    with contextlib.suppress(EOFError, BrokenPipeError, pickle.UnpicklingError), watch():
+        setup, tracebacks = pickle.load(calls)
+        if tracebacks:
+            show_tracebacks()
+        make = pickle.loads(setup)
+        gc.freeze()
+        runner = make(lambda running: _send(answers, running))
         while True:
-            function, arguments = channel.recv()
-            channel.send(_attempt(function, bench, *arguments))
+            function, arguments = pickle.load(calls)
+            _send(answers, _attempt(function, runner, *arguments))
 
 
 def _attempt(function: Callable[..., Any], *arguments: Any) -> tuple[Any, Exception | None]:
     """Errors go back as text, since the caller may be unable to import their classes."""
     try:
         return function(*arguments), None
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         log.debug("A worker raised an error", exc_info=True)
         kind = UsageError if isinstance(error, UsageError) else WorkerError
         return None, kind(str(error) if kind is UsageError else summarise(error))
-
-
-def _die_with_caller(lifeline: Connection) -> None:
-    """Nothing is ever sent on the lifeline. The system closes it, however the caller ends."""
-    with contextlib.suppress(EOFError, OSError):
-        lifeline.recv_bytes()
-    _kill_family(os.getpid())

@@ -13,6 +13,7 @@ from numba import njit, prange
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ..geometry import OUTSIDE
+from .compiling import cached
 from .lanes import (
     LN2,
     WIDTH,
@@ -36,7 +37,7 @@ END = -1
 
 Array = Any
 index = np.uint64  # spares each subscript the test for a negative value
-compiled = njit(cache=True, error_model="numpy")
+compiled = cached(error_model="numpy")
 
 
 @compiled
@@ -204,7 +205,7 @@ def _descend_offset(
                     store(below, node + at, load(below, node + at) + share)
 
 
-@njit(cache=True, parallel=True)
+@cached(parallel=True)
 def mix(
     scaled: Array,
     peaks: Array,
@@ -222,7 +223,7 @@ def mix(
         _mix_block(scaled, peaks, kept, weights, edges[rows], tile * TILE, safe_factors, out[rows])
 
 
-@njit(cache=True, parallel=True)
+@cached(parallel=True)
 def descend(
     scaled: Array,
     weights: Array,

@@ -72,6 +72,10 @@ def command(line):
     return CliRunner().invoke(main, line, catch_exceptions=False)
 
 
+def boast(page):
+    page.write_text(page.read_text("utf-8") + "We win", "utf-8")
+
+
 def cells(page):
     lines = [line for line in page.splitlines() if line.startswith("| ")]
     return [[cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]] for line in lines]
@@ -97,6 +101,15 @@ class TestLeaderboard:
     def test_a_row_without_the_metric_has_no_rank(self):
         page = render([record("a"), record("b", more={"nll": score(3)})], "nll")
         assert ranking(page) == [("1", "b"), ("", "a")]
+
+    def test_a_board_is_ranked_by_the_score_of_its_latest_record(self):
+        old = [record("b", 2), record("a", 3)]
+        assert ranking(render(old)) == [("1", "b"), ("2", "a")]
+        page = render(
+            [*old, record("c", 4, more={"patch": score(1)}, rank_by="patch", finished="z")]
+        )
+        assert ranking(page) == [("1", "c"), ("", "b"), ("", "a")]
+        assert "No rank without patch: b, a." in page
 
     def test_unknown_and_unranked_metrics_cannot_rank(self):
         rows = [record(more={"size": score(5, direction="unranked")})]
@@ -192,7 +205,7 @@ class TestLeaderboard:
             (lambda: store("results", record(loss=2, figures=gallery(0))), "+| 1 "),
             (lambda: store("results", record(figures=gallery(1))), "out of date"),
             (lambda: next(Path().rglob("*.png")).unlink(), "missing"),
-            (lambda: Path("results/leaderboard.md").write_text("We win"), "-We win"),
+            (lambda: boast(Path("results/leaderboard.md")), "-We win"),
             (lambda: Path("results/leaderboard.md").unlink(), "missing"),
         ],
     )
@@ -256,7 +269,65 @@ class TestCompare:
 
     def test_the_spread_between_seeds_is_allowed_for(self):
         assert verdicts(seeds(0.99, 1, 1.01), seeds(1.09, 1.1, 1.11)) == [Verdict.WORSE]
-        assert verdicts(seeds(0.8, 1, 1.2), seeds(0.9, 1.1, 1.3)) == [Verdict.WITHIN_NOISE]
+        assert verdicts(seeds(0.95, 1, 1.05), seeds(1, 1.05, 1.1)) == [Verdict.WITHIN_NOISE]
+        assert verdicts(seeds(0.8, 1, 1.2), seeds(0.9, 1.1, 1.3)) == [Verdict.UNSURE]
+
+    def test_two_seeds_that_fall_together_by_chance_do_not_raise_an_alarm(self):
+        assert verdicts(seeds(0.999, 1.001), seeds(1.04)) == [Verdict.WITHIN_NOISE]
+        assert verdicts(seeds(1, 1), seeds(1.04)) == [Verdict.WORSE]
+
+    def test_a_seed_that_collapses_does_not_excuse_itself(self):
+        steady, collapsed = seeds(0.385, 0.385, 0.385), seeds(0.385, 0.727, 0.385)
+        (finding,) = judge(steady, collapsed)
+        assert (finding.verdict, finding.note) == (Verdict.WORSE, "seed 1 scores 0.727")
+        assert verdicts(seeds(*[1] * 9), seeds(*[1] * 8, 1.15)) == [Verdict.WORSE]
+        assert verdicts(collapsed, collapsed) == [Verdict.WITHIN_TOLERANCE]
+
+    @pytest.mark.parametrize(
+        "new", [record(loss=1.17, noise=3), record(metrics={"loss": score(9, examples=1)})]
+    )
+    def test_a_large_worsening_that_cannot_be_confirmed_has_no_verdict(self, new):
+        store("base", record())
+        store("new", new)
+        result = command("compare base new")
+        assert (result.exit_code, result.stdout.splitlines()[0]) == (2, "# No verdict")
+
+    def test_the_error_of_the_mean_is_judged_too(self):
+        base, new = ([record(more={"mse_mean": score(error)})] for error in (0.1, 0.8))
+        assert verdicts(base, new) == [Verdict.WITHIN_TOLERANCE, Verdict.WORSE]
+        assert verdicts(base, new, metrics=["loss"]) == [Verdict.WITHIN_TOLERANCE]
+
+    def test_sides_that_rank_by_different_scores_are_judged_on_what_both_have(self):
+        old, fresh = record(), record(loss=1.1, more={"patch": score(1)}, rank_by="patch")
+        for base, new, verdict in (old, fresh, Verdict.WORSE), (fresh, old, Verdict.BETTER):
+            assert [(one.metric, one.verdict) for one in judge([base], [new])] == [
+                ("loss", verdict)
+            ]
+
+    @pytest.mark.parametrize("earlier", [{}, {"model": "old"}, {"model": "new", "file": "old"}])
+    def test_records_of_earlier_code_neither_pool_nor_stand_in(self, earlier):
+        base = [replace(one, code=earlier) for one in seeds(1, 1, 1)]
+        rerun = record(loss=1.2, code={"model": "new", "file": "new"}, finished="later")
+        (finding,) = judge(base, [rerun, *base[1:]])
+        assert (finding.verdict, len(finding.new.records)) == (Verdict.WORSE, 1)
+        assert ranking(render([rerun, *base[1:]])) == [("1", "a (earlier code)"), ("2", "a")]
+        with pytest.raises(harness.UsageError, match="200 in BASE and 9 in NEW"):
+            judge(base, [*base, replace(rerun, protocol={"examples": 9})])
+        other = [record("b")]
+        findings = judge([*base, *other], [*base, *other, replace(rerun, task="z")])
+        assert (findings[0].verdict, findings[0].note) == (
+            Verdict.MISSING,
+            "NEW has only records of earlier code",
+        )
+
+    def test_seeds_that_read_files_of_their_own_are_repeats(self):
+        runs = [record(seed=n, code={"model": "same", f"file {n}": str(n)}) for n in range(3)]
+        assert ranking(render(runs)) == [("1", "a")]
+
+    def test_a_change_from_zero_is_printed_as_a_difference(self):
+        store("base", record(loss=0))
+        store("new", record(loss=0.5))
+        assert cells(command("compare base new").stdout)[1][4] == "+0.5"
 
     @pytest.mark.parametrize(
         ("before", "after"),
@@ -276,7 +347,7 @@ class TestCompare:
         assert verdicts(seeds(0.985, 1.015), seeds(1.1)) == [Verdict.WORSE]
 
     def test_the_number_of_rows_is_allowed_for(self):
-        borderline, others = record(loss=1.1, noise=0.6), [record(name) for name in "bcdefghij"]
+        borderline, others = record(loss=1.07, noise=0.42), [record(name) for name in "bcdefghij"]
         assert verdicts([record()], [borderline]) == [Verdict.WORSE]
         assert verdicts([record(), *others], [borderline, *others])[0] == Verdict.WITHIN_NOISE
 
@@ -311,7 +382,6 @@ class TestCompare:
             ([record(more={"nll": score(1)})], ["nll"], "nothing to compare"),
             ([record()], ["los"], "Did you mean loss"),
             ([record(more={"n": score(1, direction="unranked")})], ["n"], "n is unranked"),
-            ([record(metrics={"loss": score(9, examples=1)})], [], "needs more examples"),
         ],
     )
     def test_what_cannot_be_compared_is_never_green(self, new, metrics, reason):

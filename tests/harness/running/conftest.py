@@ -9,7 +9,7 @@ import pytest
 import harness
 
 MODELS = '''
-import os, random, signal, subprocess, sys, time
+import ctypes, os, random, signal, subprocess, sys, time
 from pathlib import Path
 
 DIARY = Path({diary!r})
@@ -38,6 +38,18 @@ class Stored(Learner):
     def load(self, folder):
         self.shade = np.load(folder / "shade.npy")
 
+class Supervised(Stored):
+    def fit(self, train, ctx):
+        note("fit")
+        self.shade = np.mean(ctx.corruption(train, ctx.rng))
+
+class Keeper(Learner):
+    """Keeps the context, and so may read the corruption later."""
+
+    def fit(self, train, ctx):
+        super().fit(train, ctx)
+        self.ctx = ctx
+
 class Wild(harness.Model):
     """Ignores ctx.rng for the global generators."""
 
@@ -58,6 +70,9 @@ class Faulty(harness.Model):
             raise harness.UsageError("it wants colour.")
         if self.fault == "crash-early":
             os._exit(4)
+        if self.fault == "hang-early":
+            note("hang")
+            time.sleep(600)
 
     def predict(self, images, ctx):
         answer = np.zeros(images.values.shape)
@@ -72,6 +87,15 @@ class Faulty(harness.Model):
                 return answer[1:]
             case "crash":
                 os.kill(os.getpid(), signal.SIGKILL)
+            case "orphan" | "orphan-and-crash":
+                line = "sleep 600 > /dev/null 2>&1 & echo $!"
+                pid = subprocess.check_output(line, shell=True, start_new_session=True)
+                note(f"hang {{int(pid)}}")
+                if self.fault != "orphan":
+                    os.kill(os.getpid(), signal.SIGKILL)
+            case "busy":  # a call into C that never lets another thread run
+                note("hang")
+                ctypes.PyDLL(None).sleep(600)
             case "hang" if not DIARY.with_name("released").exists():
                 child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
                 note(f"hang {{child.pid}}")
@@ -81,9 +105,11 @@ class Faulty(harness.Model):
 class Mute(harness.Model):
     """Answers nothing."""
 
+MODELS = Learner, Stored, Supervised, Keeper, Wild, Faulty, Mute
+
 @harness.hookimpl
 def harness_models():
-    return {{cls.__name__.lower(): cls for cls in (Learner, Stored, Wild, Faulty, Mute)}}
+    return {{cls.__name__.lower(): cls for cls in MODELS}}
 '''
 
 

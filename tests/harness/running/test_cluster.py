@@ -1,6 +1,7 @@
 """A real scheduler and two workers, on loopback."""
 
 import shutil
+import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -116,3 +117,41 @@ def test_an_absent_scheduler_is_a_clear_error(run):
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(harness.UsageError, match="Cannot reach a dask scheduler at tcp"):
             run("coin", jobs=1, scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
+
+
+def test_ctrl_c_keeps_the_runs_that_shared_a_fit_with_the_running_one(
+    launch, command, plugin, address, diary, until, gone
+):
+    slow = plugin("""
+        from zoo import Learner, note, time
+
+        class Slow(Learner):
+            def predict(self, images, ctx):
+                if (~images.observed).sum() != 9 * len(images):
+                    note("hang"), time.sleep(600)
+                return super().predict(images, ctx)
+
+        @harness.hookimpl
+        def harness_models():
+            return {"slow": Slow}
+        """)
+    line = f"--model slow --task inpaint-3x3 --task strokes --train-on complete --plugin {slow}"
+    caller = launch("harness", *command(f"{line} --scheduler {address}"))
+    until(lambda: diary.pids("hang") and list(Path("results").rglob("*.json")))
+    caller.send_signal(signal.SIGINT)
+    assert "Traceback" not in caller.communicate()[1]
+    assert (caller.returncode, diary.count("fit")) == (130, 1)
+    assert [record.task for record in harness.read_records("results")] == ["inpaint-3x3"]
+    until(lambda: all(map(gone, diary.pids("hang"))))
+
+
+def test_a_scheduler_that_is_lost_is_a_clear_error(launch, command, until):
+    place = "--host 127.0.0.1 --port 0 --no-dashboard --dashboard-address 127.0.0.1:0"
+    scheduler = launch("distributed.cli.dask_scheduler", *place.split())
+    address = next(line for line in scheduler.stderr if "Scheduler at:" in line).split()[-1]
+    caller = launch("harness", *command(f"--model coin --scheduler {address}"))
+    assert any("Runs sent to the cluster" in line for line in caller.stderr)
+    scheduler.kill()
+    errors = caller.communicate()[1]
+    assert (caller.returncode, errors.count("\n")) == (2, 1), errors
+    assert "Lost the scheduler" in errors

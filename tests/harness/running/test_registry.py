@@ -20,11 +20,6 @@ def returning(value, hook="harness_models"):
     return f"@harness.hookimpl\ndef {hook}():\n    return {value}\n"
 
 
-@pytest.fixture(autouse=True)
-def _own_import_path(monkeypatch):
-    monkeypatch.setattr(sys, "path", sys.path.copy())
-
-
 @pytest.fixture
 def install(tmp_path, monkeypatch):
     """Makes a module of `tmp_path` look installed, to this process and to commands."""

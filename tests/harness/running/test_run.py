@@ -166,6 +166,48 @@ def test_a_class_can_be_run_without_a_plugin(run, jobs):
     assert (record.model, record.status, record.key) == ("Grey", "ok", None)
 
 
+@pytest.mark.parametrize("train_on", ["incomplete", "complete"])
+def test_a_model_that_writes_into_all_it_is_given_changes_no_score(run, train_on):
+    def scribble(*arrays):
+        for array in arrays:
+            array.flags.writeable = True  # as a tensor that shares its memory does
+            array[...] = 1
+
+    class Fair(harness.Model):
+        def fit(self, train, ctx):
+            self.p = train.values.mean() * train.observed.mean()
+            self.spoil(train, ctx.corruption(train, ctx.rng))
+
+        def sample(self, images, draws, ctx):
+            self.spoil(images)
+            return ctx.rng.random((draws, *images.values.shape)) < self.p
+
+        def spoil(self, images, *masks): ...
+
+    class Vandal(Fair):
+        def accept(self, train):
+            self.spoil(train)
+
+        def spoil(self, images, *masks):
+            scribble(images.values, images.observed, *masks)
+
+    grid = {"task": ["inpaint-3x3", "strokes"], "seed": [0, 1], "train_on": train_on}
+    fair, vandal = ([record.metrics for record in run(model, **grid)] for model in (Fair, Vandal))
+    assert fair == vandal
+    assert all(metrics["patch"].value > 0.2 for metrics in vandal)
+
+
+def test_a_users_own_page_is_never_replaced(run, diary, cli):
+    Path("results").mkdir()
+    Path("results/leaderboard.md").write_text("# Leaderboard\n\nMy notes")
+    with pytest.raises(harness.UsageError, match=r"leaderboard\.md was not written by harness"):
+        run("learner")
+    assert diary.count("fit") == 0
+    run("coin", out="other")
+    assert cli("leaderboard", "other", "--out", "results").returncode == 2
+    assert Path("results/leaderboard.md").read_text().endswith("My notes")
+
+
 def test_a_folder_that_cannot_be_made_is_reported_before_the_fit(run, diary, toy):
     with pytest.raises(harness.UsageError, match=r"Cannot write to .*Not a directory"):
         run("learner", out=toy / "results")

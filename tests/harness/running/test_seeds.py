@@ -3,6 +3,9 @@
 import random
 
 import numpy as np
+import pytest
+
+import harness
 
 TORCH = """
 class Late(harness.Model):
@@ -37,3 +40,21 @@ def test_torch_follows_the_seed_even_when_it_is_imported_during_the_fit(run, plu
     again = run("late", seed=[1, 0], extra=[late], jobs=1, force=True)
     assert [record.metrics for record in again] == [zero.metrics, one.metrics]
     assert zero.metrics != one.metrics
+
+
+@pytest.mark.parametrize("verb", ["fit", "run", "fill"])
+def test_the_callers_random_numbers_go_on_undisturbed(plugins, verb):
+    import torch
+
+    def draws(between):
+        random.seed(1), np.random.seed(1), torch.manual_seed(1)
+        between()
+        return random.random(), np.random.random(), torch.rand(()).item()
+
+    np.save("holed.npy", np.where(np.eye(8), np.nan, np.ones((9, 8, 8))))
+    calls = {
+        "fit": lambda: harness.fit("wild", "strokes", dataset="toy", plugins=plugins),
+        "run": lambda: harness.run("wild", "strokes", dataset="toy", plugins=plugins, jobs=0),
+        "fill": lambda: harness.fill("holed.npy", "wild", "out", plugins=plugins),
+    }
+    assert draws(calls[verb]) == draws(lambda: None)

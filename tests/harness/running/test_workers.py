@@ -2,9 +2,12 @@
 
 import os
 import signal
+import sys
+import time
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 import harness
 from harness.running.workers import local
@@ -32,6 +35,41 @@ def test_a_timeout_costs_only_its_own_row_and_leaves_no_process(run, diary, unti
     assert (faulty.error, coin.status) == ("Timed out after 4 s.", "ok")
     assert diary.pids("hang")
     until(lambda: all(map(gone, diary.pids("hang"))))
+
+
+def test_a_timeout_covers_accept(run):
+    (record,) = run("faulty", options={"fault": "hang-early"}, jobs=1, timeout=0.5)
+    assert record.error == "Timed out after 0.5 s."
+
+
+def test_a_timeout_does_not_count_waiting_for_another_commands_fit(run, launch, command):
+    run("stored", device="auto", out="first")
+    with FileLock(next(harness.cache_dir().glob("fits/*.lock"))):
+        process = launch("harness", *command("--model stored --timeout 2"))
+        assert any("Waiting for another process" in line for line in process.stderr)
+        time.sleep(2.5)
+    assert process.wait() == 0
+
+
+@pytest.mark.parametrize("fault", ["orphan", "orphan-and-crash"])
+def test_what_a_model_starts_ends_with_its_worker(run, diary, until, gone, fault):
+    run("faulty", options={"fault": fault}, jobs=1)
+    assert len(diary.pids("hang")) == 2
+    until(lambda: all(map(gone, diary.pids("hang"))))
+
+
+def test_a_worker_in_a_long_call_into_c_ends_with_its_command(launch, command, diary, until, gone):
+    process = launch("harness", *command("--model faulty --set fault=busy"))
+    (worker,) = until(lambda: diary.pids("hang"))
+    process.kill()
+    until(lambda: gone(worker))
+
+
+def test_a_users_module_cannot_hide_one_of_pythons(run, monkeypatch):
+    for name in "random", "signal", "select", "queue":
+        Path(f"{name}.py").write_text("raise SystemExit('not the real one')")
+    monkeypatch.setattr(sys, "path", ["", *sys.path])
+    assert run("wild", jobs=1)[0].error is None
 
 
 def test_a_plugin_that_crashes_on_import_is_a_clear_error(run, plugin):

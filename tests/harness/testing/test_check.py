@@ -109,6 +109,18 @@ class FixesItsSeed(Sound):
         return super().sample(images, draws, harness.Context(np.random.default_rng(0)))
 
 
+@caught_by(checks.examples_get_their_own_noise, "shares random numbers")
+class SharesItsNoise(Sound):
+    def sample(self, images, draws, ctx):
+        return super().sample(images[:1], draws, ctx).repeat(len(images), 1)
+
+
+@caught_by(checks.examples_get_their_own_noise, "shares random numbers")
+class SharesALatentCode(Sound):
+    def sample(self, images, draws, ctx):
+        return ctx.rng.random((draws, *images.values.shape)) < ctx.rng.random((draws, 1, 1, 1, 1))
+
+
 @caught_by(checks.independent_of_the_batch, "statistic of the batch")
 class PeeksAtNeighbours(Sound):
     def predict(self, images, ctx):
@@ -250,7 +262,7 @@ def test_the_command_reports_each_check(cli, toy):
     result = cli("check", "--plugin", toy, "--model", "coin", "--set", "coin.p=0.3")
     assert result.returncode == 0
     assert "not applicable  log_prob_is_normalised" in result.stdout
-    assert result.stdout.endswith("8 passed, 2 not applicable.\n")
+    assert result.stdout.endswith("9 passed, 2 not applicable.\n")
 
 
 def test_the_command_fails_a_faulty_model_and_refuses_a_bad_call(cli, plugin):
@@ -267,7 +279,7 @@ def test_the_command_fails_a_faulty_model_and_refuses_a_bad_call(cli, plugin):
     )
     faulty = cli("check", "--plugin", file, "--model", "flat")
     assert faulty.returncode == 1
-    assert faulty.stdout.endswith("1 failed, 9 not run.\n")
+    assert faulty.stdout.endswith("1 failed, 10 not run.\n")
     misspelt = cli("check", "--plugin", file, "--model", "flat", "--set", "p=1")
     assert (misspelt.returncode, misspelt.stdout) == (2, "")
     assert "Unknown option 'p'" in misspelt.stderr

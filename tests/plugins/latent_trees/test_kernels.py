@@ -1,15 +1,19 @@
 """Each device's kernels against the plain ones in float64."""
 
 import functools
+import importlib
+import sys
 
+import numba
 import numpy as np
 import pytest
 import torch
 from numba import njit
+from numba.core import caching
 from torch._subclasses.fake_tensor import FakeTensorMode
 
 import harness
-from harness_plugins.latent_trees.kernels import lanes
+from harness_plugins.latent_trees.kernels import compiling, lanes
 from harness_plugins.latent_trees.learning import Learner, gradients
 from harness_plugins.latent_trees.models import DenseLatentTree, QuadTree
 from harness_plugins.latent_trees.start import random_scores
@@ -113,3 +117,21 @@ def test_a_gpu_learns_what_the_cpu_learns(digits, fused):
         return model.log_likelihood(digits[1][1500:], ctx).mean()
 
     assert objective("cuda", fused=fused) == pytest.approx(objective("cpu"), rel=0.05)
+
+
+def test_an_edit_to_an_inlined_file_is_compiled_again(tmp_path, monkeypatch):
+    source = "import lanes\ndef answer():\n    return lanes.VALUE"
+    (tmp_path / "kernel.py").write_text(source)
+    monkeypatch.setattr(compiling, "INLINED", [tmp_path / "lanes.py"])
+    monkeypatch.syspath_prepend(tmp_path)
+    for value in 1, 22:
+        (tmp_path / "lanes.py").write_text(f"VALUE = {value}")
+        assert compiling.cached()(importlib.import_module("kernel").answer)() == value
+        del sys.modules["kernel"], sys.modules["lanes"]
+
+
+def test_kernels_run_where_no_cache_can_be_written(monkeypatch):
+    monkeypatch.setattr(caching.CacheImpl, "_locator_classes", [])
+    with pytest.raises(RuntimeError, match="no locator"):
+        numba.njit(cache=True)(lambda: 3)
+    assert compiling.cached()(lambda: 3)() == 3
