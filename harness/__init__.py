@@ -1,82 +1,18 @@
 """A benchmark for generative models that learn from incomplete data."""
 
-from .contract.context import Context
-from .contract.figures import Boxes, Curves, Figure, Gallery, mosaic, png
-from .contract.hooks import hookimpl
-from .contract.interfaces import Cases, Dataset, Model, Outcome, Setting, Task
-from .contract.metrics import Metric, Score
-from .contract.queries import (
-    LOG_LIKELIHOOD,
-    LOG_PROB,
-    PREDICT,
-    SAMPLE,
-    Examinee,
-    Query,
-    checked_array,
-    checked_distributions,
-    checked_levels,
-    chunk_size,
-)
-from .data.fields import Fields, NoisyFields, Pyramids
-from .data.images import Corruption, Images, Mask, Split
-from .data.networks import Marginals, Networks, exact_marginals, spatial_parents
-from .errors import AnswerError, UsageError
-from .files.idx import read_idx
-from .results.records import Record
-from .results.records import read_all as read_records
-from .running.filling import fill
-from .running.fitting import fit
-from .running.sweep import run
-from .support.folders import cache_dir, data_dir
-from .support.hashing import digest
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "LOG_LIKELIHOOD",
-    "LOG_PROB",
-    "PREDICT",
-    "SAMPLE",
-    "AnswerError",
-    "Boxes",
-    "Cases",
-    "Context",
-    "Corruption",
-    "Curves",
-    "Dataset",
-    "Examinee",
-    "Fields",
-    "Figure",
-    "Gallery",
-    "Images",
-    "Marginals",
-    "Mask",
-    "Metric",
-    "Model",
-    "Networks",
-    "NoisyFields",
-    "Outcome",
-    "Pyramids",
-    "Query",
-    "Record",
-    "Score",
-    "Setting",
-    "Split",
-    "Task",
-    "UsageError",
-    "cache_dir",
-    "checked_array",
-    "checked_distributions",
-    "checked_levels",
-    "chunk_size",
-    "data_dir",
-    "digest",
-    "exact_marginals",
-    "fill",
-    "fit",
-    "hookimpl",
-    "mosaic",
-    "png",
-    "read_idx",
-    "read_records",
-    "run",
-    "spatial_parents",
-]
+if TYPE_CHECKING:
+    from .api import *  # noqa: F403
+else:
+    # The public names load on first use, so that the command line can catch Ctrl-C before that.
+    def __getattr__(name: str) -> object:
+        api = import_module(f"{__name__}.api")
+        if name != "__all__" and name not in api.__all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(api, name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return [*globals(), *__getattr__("__all__")]

@@ -34,8 +34,15 @@ def summarise(error: BaseException) -> str:
     return f"{type(error).__name__}: {message}".removesuffix(": ")
 
 
-def origin(error: BaseException) -> str:
+def _origin(error: BaseException) -> str:
     """The last line outside installed libraries that an exception came through, without a path."""
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if "site-packages" not in frame.filename] or frames
     return f"{Path(own[-1].filename).name}, line {own[-1].lineno}"
+
+
+def explain(error: BaseException) -> str:
+    """An exception as one line, with the last line of plugin code that it came through."""
+    if isinstance(error, AnswerError):
+        return summarise(error)
+    return f"{summarise(error)} ({_origin(error)})"

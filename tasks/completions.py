@@ -34,7 +34,7 @@ class Completions:
     def ask(
         cls, model: harness.Examinee, truth: harness.Images, shown: harness.Images
     ) -> "Completions":
-        """A model that only predicts is a point mass: both calls give its prediction."""
+        """Ask a model. One that only predicts is a point mass: both calls give its prediction."""
         prediction = model.ask(harness.PREDICT, shown) if model.offers(harness.PREDICT) else None
         if model.offers(harness.SAMPLE):
             calls = [model.ask(harness.SAMPLE, shown, DRAWS_PER_CALL) for _ in range(CALLS)]
@@ -90,7 +90,7 @@ class Completions:
         return self._per_image(self._squared_gaps[0].mean((0, 1)) / 2)
 
     def mse_of_expectation(self) -> Floats:
-        """Unbiased: squaring the error of one average would add the variance of that average."""
+        """The squared error of the draws' expectation, unbiased as a product of two calls'."""
         return self._per_image(self._errors.mean(1).prod(0))
 
     def mse_mean(self) -> Floats:
@@ -99,7 +99,7 @@ class Completions:
         return self._per_image(np.square(self.prediction - self.truth.scaled())[self.hidden])
 
     def variogram(self) -> Floats:
-        """Of order 1/2, over adjacent pixels with known truth of which one or both are hidden.
+        """The variogram score of order 1/2, over adjacent known pixels with one or both hidden.
 
         The expectation is squared as a product across the calls, which leaves it unbiased.
         """

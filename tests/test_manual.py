@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.cli import main
-from harness.contract.options import declared
+from harness.cli import commands
 from harness.running import suites
 from harness.running.registry import Registry
 from harness.testing import CHECKS
@@ -24,7 +23,16 @@ EXAMPLES = {
     for page, text in TEXTS.items()
     for number, found in enumerate(EXAMPLE.findall(text))
 }
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+# In a block or in the text, wherever one has an option.
+COMMAND = re.compile(r"(?m)(?:^ *(?:\$ )?|`)harness ([a-z]+) ([^`#\n]*--[^`#\n]*)")
+COMMANDS = sorted(
+    {found for t in TEXTS.values() for found in COMMAND.findall(t.replace("\\\n", ""))}
+)
+LINKS = [
+    (page.relative_to(ROOT).as_posix(), *found)
+    for page, text in TEXTS.items()
+    for found in sorted(set(re.findall(r"\]\((?!http)([^)#]*)(?:#([^)]*))?\)", text)))
+]
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
@@ -45,12 +53,15 @@ def test_only_the_examples_that_need_a_cluster_are_not_run():
     assert [block for block in left if "scheduler=" not in block] == []
 
 
-@each_page
-def test_commands_that_take_too_long_to_run_use_real_options(page):
-    lines = re.findall(r"(?m)^ *harness (?!is )([a-z]+) (.*)", TEXTS[page].replace("\\\n", " "))
-    for name, arguments in lines:
-        known = {flag for parameter in main.commands[name].params for flag in parameter.opts}
-        assert set(re.findall(r"--[a-z-]+", arguments.partition("#")[0])) <= known
+@pytest.mark.parametrize(("name", "arguments"), COMMANDS)
+def test_a_command_in_the_manual_has_only_real_options(name, arguments):
+    known = {flag for parameter in commands.commands[name].params for flag in parameter.opts}
+    assert set(re.findall(r"--[a-z-]+", arguments)) <= known
+
+
+def test_the_manual_is_searched_rightly():
+    assert min(len(EXAMPLES), len(COMMANDS), len(LINKS)) >= 10
+    assert ("check", "--model my-model") in COMMANDS
 
 
 def test_suites_in_the_manual_load():
@@ -61,21 +72,17 @@ def test_suites_in_the_manual_load():
     assert (len(suite.runs), len(suite.published), len(suite.overviews)) == (2, 1, 1)
 
 
-@each_page
-def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)(?:#([^)]*))?\)", TEXTS[page]):
-        path = page.parent / target if target else page
-        assert path.exists()
-        if anchor:
-            headings = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8"))
-            assert anchor in {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
+@pytest.mark.parametrize(("page", "target", "anchor"), LINKS)
+def test_a_link_leads_somewhere(page, target, anchor):
+    path = (ROOT / page).parent / target if target else ROOT / page
+    assert path.exists()
+    if anchor:
+        headings = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8"))
+        assert anchor in {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
 
 
-def test_every_name_option_and_check_is_in_the_manual():
-    manual, registry = "".join(TEXTS.values()), Registry()
-    names = {name for kind in registry.entries.values() for name in kind if "{" not in name}
-    for model in registry.entries["model"]:
-        names |= declared(registry.find("model", model).load()).keys()
+def test_every_name_and_check_is_explained_outside_the_reference():
+    manual = "".join(text for page, text in TEXTS.items() if page.stem != "reference")
+    names = {name for kind in Registry().entries.values() for name in kind if "{" not in name}
     names |= {check.__name__ for check in CHECKS} | set(suites.installed())
-    names |= {flag for one in main.commands["run"].params for flag in one.opts}
     assert [name for name in sorted(names) if not re.search(rf"`{name}[`= ]", manual)] == []

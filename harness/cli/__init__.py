@@ -1,4 +1,4 @@
-"""The command line. Each command has a module of its own."""
+"""The command line. It parses, calls the functions that do the work, and prints."""
 
 import gc
 import sys
@@ -6,20 +6,14 @@ from typing import Any
 
 import click
 
-from ..errors import UsageError
-from .check import check
-from .compare import compare
-from .describe import describe
-from .fill import fill
-from .inspect import inspect
-from .leaderboard import leaderboard
-from .listing import list_plugins
-from .new import new
-from .run import run
+from ..errors import UsageError, WorkerError
+from .plugins import check, describe, list_plugins, new
+from .results import compare, leaderboard
+from .running import fill, inspect, run
 
 
 class _Commands(click.Group):
-    """Turns the errors that a user can mend into one line and exit code 2."""
+    """Turns each error that a user can mend into one line and an exit code."""
 
     def main(self, *arguments: Any, **settings: Any) -> Any:
         # What is imported by now lives to the end. Searching it for garbage, above all at exit,
@@ -32,12 +26,14 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
+        except WorkerError as error:
+            message, code = f"Failed: {error}", 1
         except (UsageError, OSError) as error:
-            click.echo(f"Error: {error}", err=True)
-            sys.exit(2)
+            message, code = f"Error: {error}", 2
         except KeyboardInterrupt:
-            click.echo("Interrupted. Finished runs are kept.", err=True)
-            sys.exit(130)
+            message, code = "Interrupted. Finished runs are kept.", 130
+        click.echo(message, err=True)
+        sys.exit(code)
 
 
 @click.group(
@@ -46,7 +42,7 @@ class _Commands(click.Group):
 )
 @click.version_option(package_name="unseen-harness")
 @click.help_option("-h", "--help")
-def main() -> None:
+def commands() -> None:
     """A benchmark for generative models that learn from incomplete data.
 
     Start with: harness run --model dlt --task inpaint-12x12

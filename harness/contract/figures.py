@@ -22,14 +22,27 @@ class _Figure(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag=s
 
 
 class Gallery(_Figure, frozen=True, kw_only=True):
-    """PNG pictures from `png(mosaic(...))`: the shared ones once, then each row's own."""
+    """Strips of pictures: the shared ones once, then one for each row of the board.
+
+    Attributes:
+        caption: The line under the figure.
+        shared: Strips from `png(mosaic(...))` that are the same for every model, by their labels.
+        own: This run's strip.
+    """
 
     shared: dict[str, bytes]
     own: bytes
 
 
 class Curves(_Figure, frozen=True, kw_only=True):
-    """A panel per series, with a line for each row."""
+    """A panel for each series, with a line for each row of the board.
+
+    Attributes:
+        caption: The line under the figure.
+        x_label: The name of the horizontal axis.
+        x: Its values.
+        series: By the name of a panel, a value for each `x`.
+    """
 
     x_label: str
     x: list[float]
@@ -37,7 +50,13 @@ class Curves(_Figure, frozen=True, kw_only=True):
 
 
 class Boxes(_Figure, frozen=True, kw_only=True):
-    """Box plots by group, a box for each row: (whisker, quartile, median, quartile, whisker)."""
+    """Box plots by group, with a box for each row of the board.
+
+    Attributes:
+        caption: The line under the figure.
+        y_label: The name of the vertical axis.
+        groups: By name: the whisker, quartile, median, quartile and whisker.
+    """
 
     y_label: str
     groups: dict[str, tuple[float, float, float, float, float]]
@@ -47,7 +66,12 @@ Figure = Gallery | Curves | Boxes
 
 
 def mosaic(tiles: ArrayLike, observed: Mask | None = None) -> "Image":
-    """A grid of images. `tiles` is (grid row, grid column, channel, row, column) in [0, 1]."""
+    """Lay images out in a grid, as one Pillow picture.
+
+    Args:
+        tiles: (grid row, grid column, channel, row, column), in [0, 1].
+        observed: A mask of the same shape. Hidden pixels are drawn blue.
+    """
     from PIL import Image
 
     pixels: Any = np.asarray(tiles, float)
@@ -63,6 +87,11 @@ def mosaic(tiles: ArrayLike, observed: Mask | None = None) -> "Image":
 
 
 def png(picture: "Image") -> bytes:
+    """Encode a picture for a `Gallery`.
+
+    Args:
+        picture: A Pillow image, such as `mosaic` gives.
+    """
     buffer = io.BytesIO()
     picture.save(buffer, "PNG")
     return buffer.getvalue()

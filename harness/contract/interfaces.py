@@ -19,14 +19,20 @@ TrainOn = Literal["incomplete", "complete"]
 
 
 class Model(Configurable):
-    """Learns in `fit`, and answers the queries for which it defines a method.
+    """The base of every model. It learns in `fit`, and answers the queries that it defines.
 
     Image models define any of `sample(images, draws, ctx)`, `predict(images, ctx)` and
     `log_prob(images, ctx)`. With `save(folder)` and `load(folder)` a fit is kept and reused, and
     `figures(ctx)` returns named Pillow images for `harness inspect`.
+
+    Args:
+        options: Values for its options, which are its public fields with a type and a default.
+
+    Attributes:
+        query_options: The options that `fit` never reads. A stored fit serves all their values.
     """
 
-    query_options: ClassVar[tuple[str, ...]] = ()  # unread by `fit`: a stored fit serves any value
+    query_options: ClassVar[tuple[str, ...]] = ()
 
     def accept(self, inputs: Any, /) -> None:
         """Raise `UsageError` to decline data of this kind, before any work starts."""
@@ -36,16 +42,32 @@ class Model(Configurable):
 
 
 class Dataset(Configurable, ABC):
+    """The base of every dataset that has a name.
+
+    Args:
+        options: Values for its options, taken from the placeholders of its name.
+    """
+
     @abstractmethod
     def load(self, ctx: Context) -> tuple[Split, Split]:
-        """The training and the test split."""
+        """Return the training and the test split. `ctx.rng` is the same in every run."""
 
 
 @dataclass(frozen=True)
 class Setting:
-    """What a task makes its cases from. The splits are whole: the task applies the limits."""
+    """What a task makes its cases from. The splits are whole: the task applies the limits.
 
-    train: Split | None = None  # None, like `test` and `train_on`, where a task makes its own data
+    Attributes:
+        train: The training split. None, like the next two, where a task makes its own data.
+        test: The split to score.
+        train_on: "incomplete" if the task is to corrupt the training data too, or "complete".
+        split: Whether `test` is the "test" or the "validation" split.
+        limit: The most test examples to score.
+        train_limit: The most examples to train on.
+        seed: The run's seed, which only `train_rng` follows.
+    """
+
+    train: Split | None = None
     test: Split | None = None
     train_on: TrainOn | None = "incomplete"
     split: Literal["test", "validation"] = "test"
@@ -58,6 +80,7 @@ class Setting:
         return seeding.generator("cases", self.split, *names)
 
     def train_rng(self, *names: str | int) -> np.random.Generator:
+        """A generator for training data, which follows the seed. `names` tell several apart."""
         return seeding.generator(self.seed, "training data", *names)
 
     def training_images(self, corruption: Corruption) -> Images:
@@ -71,28 +94,54 @@ class Setting:
 
 @dataclass(frozen=True, kw_only=True)
 class Cases(Generic[T]):
-    """A task made concrete: what the model learns from and what it is examined on."""
+    """A task made concrete: what the model learns from and what it is examined on.
 
-    test: T  # for the task's own `evaluate`; never shown to a model as it is
+    Attributes:
+        test: For the task's own `evaluate`. It is never shown to a model as it is.
+        examples: The number of test examples.
+        protocol: JSON values that must match for two scores to be comparable.
+        train: `Model.fit` gets a copy of it.
+        corruption: `Model.fit` gets it as `ctx.corruption`.
+        preview: `Model.accept` gets a copy of it, where there is no training data.
+    """
+
+    test: T
     examples: int
-    protocol: dict[str, Any]  # JSON values that must match for scores to be comparable
-    train: Any = None  # given to `Model.fit`
-    corruption: Corruption | None = None  # given to `Model.fit` as `ctx.corruption`
-    preview: Any = None  # given to `Model.accept` where there is no training data
+    protocol: dict[str, Any]
+    train: Any = None
+    corruption: Corruption | None = None
+    preview: Any = None
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a task finds out about a model.
+
+    Attributes:
+        metrics: Scores by name, the task's `rank_by` among them.
+        figures: This run's part of each picture on its board, by name.
+    """
+
     metrics: dict[str, Score]
     figures: dict[str, Figure] = field(default_factory=dict)
 
 
 class Task(Configurable, ABC):
-    """Makes cases, puts queries to a fitted model and scores the answers. It keeps no state."""
+    """The base of every task. It makes cases, queries a fitted model and scores the answers.
 
-    version: ClassVar[int] = 1  # raise it when scores stop being comparable with earlier ones
+    Args:
+        options: Values for its options, taken from the placeholders of its name.
+
+    Attributes:
+        version: Raise it when scores stop being comparable with earlier ones.
+        uses_dataset: False for a task that makes its own data.
+        needs: The queries of which a model must offer at least one.
+        rank_by: The metric that ranks its boards.
+    """
+
+    version: ClassVar[int] = 1
     uses_dataset: ClassVar[bool] = True
-    needs: ClassVar[tuple[Query, ...]]  # a model must offer at least one of these
+    needs: ClassVar[tuple[Query, ...]]
     rank_by: ClassVar[str]
 
     @abstractmethod
@@ -100,4 +149,5 @@ class Task(Configurable, ABC):
         """Build the cases, or raise `UsageError`. Also called to plan a run, so keep it cheap."""
 
     @abstractmethod
-    def evaluate(self, cases: Cases[Any], model: Examinee) -> Outcome: ...
+    def evaluate(self, cases: Cases[Any], model: Examinee) -> Outcome:
+        """Ask the model about the cases, and score its answers. Keep no state."""

@@ -16,19 +16,27 @@ Direction = Literal["lower", "higher", "nearest", "unranked"]
 
 
 class Score(msgspec.Struct, frozen=True, kw_only=True):
-    """A metric's value in one run, with its 95% interval where two examples or more were scored.
+    """A metric's value in one run.
 
-    `blocks` are jackknife pseudo-values over fixed blocks of examples. For a mean they are the
-    block means; for any smooth statistic they behave like them, so one paired test serves all.
+    Attributes:
+        value: The metric.
+        low: The lower end of its 95% interval over the choice of examples. None with too few.
+        high: The upper end.
+        direction: Which way is better, as in `Metric`.
+        target: The best value, for the direction "nearest".
+        meaning: The line that explains the column.
+        left_out: The number of examples that had nothing to score.
+        blocks: Jackknife pseudo-values over fixed blocks of examples. For a mean they are the block
+            means. For any smooth statistic they behave alike, so one paired test serves all.
     """
 
     value: float
     low: float | None
     high: float | None
     direction: Direction
-    target: float | None = None  # for "nearest"
+    target: float | None = None
     meaning: str = ""
-    left_out: int = 0  # examples with nothing to score
+    left_out: int = 0
     blocks: list[float] = []
 
     def loss(self, value: float) -> float:
@@ -40,7 +48,13 @@ class Score(msgspec.Struct, frozen=True, kw_only=True):
 
 @dataclass(frozen=True)
 class Metric:
-    """What a column means and which way is better. Its methods turn results into a `Score`."""
+    """What a column means and which way is better. Its methods turn results into a `Score`.
+
+    Attributes:
+        meaning: The line that explains the column.
+        direction: "lower", "higher", "nearest", or "unranked" for a value that is never compared.
+        target: The best value, for "nearest".
+    """
 
     meaning: str
     direction: Direction = "lower"
@@ -97,7 +111,7 @@ class Estimate:
         return self.value - margin, self.value + margin
 
     def p_value(self) -> float:
-        """Two-sided, against a true value of 0."""
+        """The two-sided p-value against a true value of 0."""
         from scipy.special import stdtr
 
         if self.freedom <= 0 or self.value == 0:
@@ -112,7 +126,7 @@ def _kept(columns: Sequence[ArrayLike], scored: ArrayLike | None) -> tuple[list[
 
 
 def _pseudo_values(statistic: Callable[..., Any], columns: list[NDArray[Any]]) -> NDArray[Any]:
-    """Empty where the statistic does not survive the loss of a block."""
+    """The jackknife's value for each block. Empty if the statistic needs every block."""
     examples = len(columns[0])
     count = min(BLOCKS, examples)
     if count < 2:

@@ -1,14 +1,18 @@
 """Options: the typed class fields of a model, dataset or task."""
 
+import functools
 import math
 import re
+import types
 import typing
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 
 from ..errors import UsageError, unknown
+
+BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
 
 @typing.dataclass_transform(kw_only_default=True, eq_default=False)
@@ -19,6 +23,36 @@ class Configurable:
         super().__init__()
         for name, value in parse(type(self), options).items():
             setattr(self, name, value)
+
+
+def about(description: str, metavar: str | None = None, flag: str | None = None) -> msgspec.Meta:
+    """Describes a field of a request, for its command-line option and its docstrings."""
+    return msgspec.Meta(description=description, extra={"metavar": metavar, "flag": flag})
+
+
+def described(hint: Any) -> msgspec.Meta:
+    """The part of an option's type that has its description, or else an empty one."""
+    parts = (part for part in typing.get_args(hint) if isinstance(part, msgspec.Meta))
+    return next((part for part in parts if part.description), msgspec.Meta(description=""))
+
+
+def flag(cls: type, name: str) -> str:
+    """A field of a request as the command line spells it."""
+    extra = described(hints(cls)[name]).extra or {}
+    return extra.get("flag") or f"--{name.replace('_', '-')}"
+
+
+@functools.cache
+def hints(cls: type) -> dict[str, Any]:
+    return typing.get_type_hints(cls, include_extras=True)
+
+
+def listed(given: Any) -> list[Any]:
+    """One value or several as a list without repeats."""
+    if hasattr(given, "tolist"):  # a NumPy number or array
+        given = given.tolist()
+    values = list(given) if isinstance(given, list | tuple | range) else [given]
+    return [value for index, value in enumerate(values) if value not in values[:index]]
 
 
 def declared(cls: type) -> dict[str, Any]:
@@ -35,16 +69,16 @@ def declared(cls: type) -> dict[str, Any]:
 
 def parse(cls: type, given: Mapping[str, Any]) -> dict[str, Any]:
     """Check values against a class's options, reading text as the command line gives it."""
-    hints = declared(cls) if given else {}
+    known = declared(cls) if given else {}
     parsed = {}
     for name, value in given.items():
-        if name not in hints:
-            raise unknown("option", name, hints)
+        if name not in known:
+            raise unknown("option", name, known)
         try:
-            parsed[name] = _convert(value, hints[name])
+            parsed[name] = _convert(value, known[name])
         except msgspec.ValidationError as error:
             raise UsageError(
-                f"Bad option {name}={value!r}: {_advice(hints[name], error)}."
+                f"Bad option {name}={value!r}: {_advice(known[name], error)}."
             ) from None
     return parsed
 
@@ -68,11 +102,12 @@ def spell(value: Any) -> str:
 
 def _alternatives(hint: Any) -> tuple[msgspec.inspect.Type, ...]:
     info = msgspec.inspect.type_info(hint)
+    info = info.type if isinstance(info, msgspec.inspect.Metadata) else info
     return info.types if isinstance(info, msgspec.inspect.UnionType) else (info,)
 
 
 def _can_be_typed_in(hint: Any) -> bool:
-    """False for fitted state that merely has a default, such as `weights: Tensor | None = None`."""
+    """Whether a type is an option's, unlike that of `weights: Tensor | None = None`."""
     try:
         return not any(isinstance(one, msgspec.inspect.CustomType) for one in _alternatives(hint))
     except TypeError:
@@ -86,21 +121,47 @@ def _convert(value: Any, hint: Any) -> Any:
     if isinstance(value, str) and any(isinstance(one, sequences) for one in _alternatives(hint)):
         value = [item.strip() for item in value.strip("[]()").split(",") if item.strip()]
     converted = msgspec.convert(
-        value if hint is str else _as_json_spells_it(value), hint, strict=False
+        value if _is_text(hint) else _as_json_spells_it(value), hint, strict=False
     )
     if isinstance(converted, float) and not math.isfinite(converted):
         raise msgspec.ValidationError("Expected a finite number")
     return converted
 
 
+def _is_text(hint: Any) -> bool:
+    return isinstance(_alternatives(hint)[0], msgspec.inspect.StrType)
+
+
 def _as_json_spells_it(value: Any) -> Any:
-    """People type .5, and msgspec reads numbers as JSON has them."""
+    """Turn .5, as people type it, into a number that msgspec can read."""
     if isinstance(value, list):
         return list(map(_as_json_spells_it, value))
     return float(value) if isinstance(value, str) and re.fullmatch(r"-?\.\d+", value) else value
 
 
 def _advice(hint: Any, error: msgspec.ValidationError) -> str:
-    if typing.get_origin(hint) is Literal:
-        return f"expected one of {', '.join(map(spell, typing.get_args(hint)))}"
+    if isinstance(_alternatives(hint)[0], msgspec.inspect.LiteralType):
+        return f"expected one of {spell_type(hint).replace(' or ', ', ')}"
     return str(error).replace("`", "").replace("Expected", "expected").replace(", got str", "")
+
+
+def spell_type(hint: Any) -> str:
+    """An option's type in words, with its bounds."""
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if origin is Annotated:
+        bounds = [
+            f"{words} {getattr(meta, bound)}"
+            for meta in arguments[1:]
+            if isinstance(meta, msgspec.Meta)
+            for bound, words in BOUNDS.items()
+            if getattr(meta, bound) is not None
+        ]
+        return ", ".join([spell_type(arguments[0]), *bounds])
+    if origin is Literal:
+        return " or ".join(map(spell, arguments))
+    if origin in (typing.Union, types.UnionType):
+        return " or ".join(map(spell_type, arguments))
+    if origin in (list, tuple, set, frozenset) and arguments:
+        items = (spell_type(argument) for argument in arguments if argument is not ...)
+        return f"list of ({'; '.join(items)})"
+    return "null" if hint is type(None) else getattr(hint, "__name__", str(hint))

@@ -20,26 +20,40 @@ VALUES_PER_CHUNK = 2**21
 
 
 def chunk_size(images: Images) -> int:
-    """`CHUNK` images, or fewer where they are so large that their draws would fill the memory."""
+    """How many images to ask about in one call: 500, or fewer where draws would fill the memory.
+
+    Args:
+        images: Any batch of the right shape.
+    """
     return int(np.clip(VALUES_PER_CHUNK // images.values[0].size, 1, CHUNK))
 
 
 @dataclass(frozen=True)
 class Query:
-    """A method `method(*inputs, ctx)` that a model may define.
+    """A question that a task asks: a method `method(*inputs, ctx)` that a model may define.
 
-    `check(answer, *inputs)` returns the answer in the form that is scored, or raises `AnswerError`.
+    Attributes:
+        method: The method's name.
+        check: `check(answer, *inputs)` returns the answer as it is scored, or raises `AnswerError`.
     """
 
     method: str
     check: Callable[..., Any]
 
     def offered_by(self, model: object) -> bool:
+        """Whether a model, or its class, defines the method."""
         return callable(getattr(model, self.method, None))
 
 
 class Examinee:
-    """A fitted model as a task sees it."""
+    """A fitted model as a task sees it.
+
+    Args:
+        model: The model.
+        seed: The run's seed, from which each call gets its generators.
+        device: Becomes `ctx.device`.
+        progress: Reports the progress of `chunks`.
+    """
 
     def __init__(
         self, model: object, seed: int = 0, device: str = "cpu", progress: Progress = silent
@@ -48,6 +62,7 @@ class Examinee:
         self._calls: Counter[str] = Counter()
 
     def offers(self, query: Query) -> bool:
+        """Whether the model answers this query."""
         return query.offered_by(self._model)
 
     def ask(self, query: Query, *inputs: Any) -> Any:
@@ -74,12 +89,25 @@ class Examinee:
 def checked_array(
     answer: Any, shape: tuple[int, ...], low: float = -np.inf, high: float = np.inf
 ) -> NDArray[np.float64]:
-    """A copy of a finite answer of the right shape within [low, high], give or take rounding."""
+    """Return a copy of an answer of finite numbers, or raise `AnswerError`.
+
+    Args:
+        answer: What the model returned.
+        shape: The shape that it must have.
+        low: The least value allowed, give or take rounding.
+        high: The largest.
+    """
     return np.clip(_numbers(answer, shape, low, high), low, high, dtype=np.float64)
 
 
 def checked_levels(answer: Any, shape: tuple[int, ...], levels: int) -> NDArray[np.uint8]:
-    """A copy of an integer or bool answer of the right shape within 0..levels-1."""
+    """Return a copy of an answer of integers or bools, or raise `AnswerError`.
+
+    Args:
+        answer: What the model returned.
+        shape: The shape that it must have.
+        levels: Its values must lie in 0..levels-1.
+    """
     array = _numbers(answer, shape, 0, levels - 1)
     if array.dtype.kind == "f":
         raise AnswerError(f"returned {array.dtype}; expected integer levels 0..{levels - 1}.")
@@ -87,7 +115,12 @@ def checked_levels(answer: Any, shape: tuple[int, ...], levels: int) -> NDArray[
 
 
 def checked_distributions(answer: Any, shape: tuple[int, ...]) -> NDArray[np.float64]:
-    """A copy of an answer whose last axis holds probabilities that sum to 1, up to rounding."""
+    """Return a copy of an answer whose last axis sums to 1, or raise `AnswerError`.
+
+    Args:
+        answer: What the model returned.
+        shape: The shape that it must have.
+    """
     probabilities = checked_array(answer, shape, 0, 1)
     sums = probabilities.sum(axis=-1, keepdims=True)
     wrong = sums[np.abs(sums - 1) > 1e-4]

@@ -25,7 +25,7 @@ def integers(values: Any, what: str, axes: tuple[str, ...]) -> NDArray[Any]:
 
 
 def check_range(array: NDArray[Any], what: str, count: int, unit: str) -> None:
-    """That there are 2 to 256 of the `unit`, and that each entry is the number of one."""
+    """Refuse all but 2 to 256 of the `unit`, and any entry that is not the number of one."""
     if not 2 <= count <= 256:
         raise UsageError(f"{what} have 2 to 256 {unit}, not {count}.")
     if array.size and not 0 <= array.min() <= array.max() < count:

@@ -21,7 +21,7 @@ class Examples(ABC):
     def __getitem__(self, rows: slice) -> Self: ...
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        """With arrays that are read-only again, and without checking them a second time."""
+        """Copy the batch with arrays that are read-only again, without checking it again."""
         other = object.__new__(type(self))
         vars(other).update(copy.deepcopy(vars(self), memo))
         for field in vars(other).values():

@@ -17,9 +17,14 @@ from .examples import Examples
 
 @dataclass(frozen=True, eq=False)
 class Fields(Examples):
-    """A batch of label images."""
+    """A batch of label images.
 
-    labels: NDArray[np.uint8]  # (field, row, column), in 0..classes-1
+    Attributes:
+        labels: (field, row, column), in 0..classes-1.
+        classes: The number of labels, from 2 to 256.
+    """
+
+    labels: NDArray[np.uint8]
     classes: int = 2
 
     def __post_init__(self) -> None:
@@ -36,7 +41,11 @@ class Fields(Examples):
 
 @dataclass(frozen=True, eq=False)
 class Pyramids(Examples):
-    """The same fields at several resolutions: coarsest first, each twice as fine as the last."""
+    """The same fields at several resolutions.
+
+    Attributes:
+        levels: Coarsest first, each twice as fine as the last.
+    """
 
     levels: tuple[Fields, ...]
 
@@ -65,10 +74,17 @@ class Pyramids(Examples):
 
 @dataclass(frozen=True, eq=False)
 class NoisyFields(Examples):
-    """Fields seen through noise: a pixel is its class number plus `noise` times N(0, 1)."""
+    """Fields seen through noise: a pixel is its class number plus `noise` times N(0, 1).
 
-    values: NDArray[np.float64]  # (field, row, column); 0 where missing
-    observed: NDArray[np.bool_]  # the same shape; True means known
+    Attributes:
+        values: (field, row, column), with 0 where a pixel is missing.
+        observed: Of the same shape. True means known.
+        classes: The number of labels.
+        noise: The standard deviation.
+    """
+
+    values: NDArray[np.float64]
+    observed: NDArray[np.bool_]
     classes: int = 2
     noise: float = 1.0
 
@@ -90,7 +106,7 @@ class NoisyFields(Examples):
         return type(self)(self.values[rows], self.observed[rows], self.classes, self.noise)
 
     def likelihood(self) -> NDArray[np.float64]:
-        """(field, row, column, class), scaled to a largest entry of 1; all ones where missing."""
+        """Each class's likelihood, as (field, row, column, class), scaled to a largest of 1."""
         cost = ((self.values[..., None] - np.arange(self.classes)) / self.noise) ** 2 / 2
         cost *= self.observed[..., None]
         return np.exp(cost.min(axis=-1, keepdims=True) - cost)

@@ -18,14 +18,16 @@ AXES = ("N", "C", "H", "W")
 
 @dataclass(frozen=True, init=False, eq=False)
 class Images(Examples):
-    """A batch of partly observed images.
+    """A batch of partly observed images. It holds read-only copies, and no hidden value.
 
-    Both arrays are read-only copies with hidden entries set to 0, so that neither the object nor
-    anything that it refers to holds a hidden pixel.
+    Attributes:
+        values: (image, channel, row, column), in 0..levels-1. Hidden entries become 0.
+        observed: True where a value is known. Any mask that broadcasts may be given.
+        levels: The number of grey levels, from 2 to 256.
     """
 
-    values: NDArray[np.uint8]  # (image, channel, row, column), in 0..levels-1
-    observed: Mask  # the same shape; True means known
+    values: NDArray[np.uint8]
+    observed: Mask
     levels: int
 
     def __init__(self, values: NDArray[Any], observed: Mask | None = None, levels: int = 2) -> None:
@@ -45,6 +47,11 @@ class Images(Examples):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.values, self.observed, self.levels)  # copies stay read-only
 
+    @property
+    def form(self) -> tuple[tuple[int, ...], int]:
+        """The shape of one image, and the levels: what two parts of a dataset must share."""
+        return self.values.shape[1:], self.levels
+
     def keep(self, observed: Mask) -> Self:
         """These images with every pixel outside `observed` hidden as well."""
         known = np.logical_and(self.observed, _full_mask(observed, self.values.shape), order="C")
@@ -55,7 +62,7 @@ class Images(Examples):
         return np.divide(self.values, self.levels - 1, dtype=np.float32)
 
     def _derived(self, values: NDArray[np.uint8], observed: Mask) -> Self:
-        """From new arrays that were made of these, and so need neither checks nor another copy."""
+        """Wrap new arrays that were made of these, and so need neither checks nor another copy."""
         images = object.__new__(type(self))
         images._adopt(integers(values, "Images", AXES), observed, self.levels)
         return images
@@ -71,7 +78,12 @@ Corruption = Callable[[Images, np.random.Generator], Mask]
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Training or test examples. Labels are for tasks and never reach a model."""
+    """The training or the test part of a dataset.
+
+    Attributes:
+        images: The examples.
+        labels: One for each, or None. They are for tasks, and never reach a model.
+    """
 
     images: Images
     labels: NDArray[Any] | None = None

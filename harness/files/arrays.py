@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import UsageError
-from ..results.records import slug
+from ..support.folders import slug
 from .headers import Header
 from .stacks import Part, Pixels, part_of, words
 

@@ -21,7 +21,11 @@ def read_header(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
 
 
 def read_idx(stream: IO[bytes]) -> NDArray[Any]:
-    """The array in an IDX file that is open for reading, and decompressed."""
+    """Read the array in an IDX file, the format of MNIST.
+
+    Args:
+        stream: The file, open for reading bytes and decompressed.
+    """
     shape, dtype = read_header(stream)
     size = math.prod(shape) * dtype.itemsize
     if len(content := stream.read(size)) < size:

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import msgspec
 
+from ..contract.options import about
 from ..errors import UsageError, summarise
 
 MOST_VALUES_PER_IMAGE = 2**18
@@ -19,12 +20,22 @@ Side = Annotated[int, msgspec.Meta(ge=1)]
 
 
 class Reading(msgspec.Struct, frozen=True, kw_only=True):
-    """None leaves a choice to the data."""
+    """How to read a dataset. None leaves a choice to the data."""
 
-    levels: Annotated[int, msgspec.Meta(ge=2, le=256)] | None = None
-    resize: tuple[Side, Side] | None = None  # rows, columns
-    layout: str | None = None  # an array's axes: N, H, W, and C or, ending in alpha, A
-    value_range: tuple[float, float] | None = None  # black, white
+    levels: Annotated[
+        Annotated[int, msgspec.Meta(ge=2, le=256)] | None,
+        about("Grey levels. By default, all that there are.", "N"),
+    ] = None
+    resize: Annotated[
+        tuple[Side, Side] | None, about("Bring every image to this size.", "ROWSxCOLUMNS")
+    ] = None
+    layout: Annotated[
+        str | None, about("The axes of your array, such as NHWC, where they are unclear.", "AXES")
+    ] = None
+    value_range: Annotated[
+        tuple[float, float] | None,
+        about("The scale of your values, where it is unclear.", "BLACK,WHITE"),
+    ] = None
 
     def __post_init__(self) -> None:
         if self.layout and "".join(sorted(self.layout)) not in ("HNW", "CHNW", "AHNW"):

@@ -48,7 +48,8 @@ class Scale:
             raise UsageError(f"{found}, which is outside --value-range {black:g},{white:g}.")
         deep = self._dtype.name == "uint16"
         unusual = (white == 65535 and self._dtype.kind == "f") or (white == 255 and deep)
-        if not self._given and (outside or unusual or 1 < white * DIMMEST > high):
+        dim = white > 1 and high < white * DIMMEST
+        if not self._given and (outside or unusual or dim):
             raise UsageError(
                 f"{found}, so it is unclear what is black and what is white. "
                 f"Say so with --value-range, such as --value-range={min(low, 0):g},{high:g}."

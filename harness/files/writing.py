@@ -6,14 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..contract.figures import Gallery, mosaic, png
-from ..data.images import Images
-from ..reports.drawing import draw
 from .shades import Span, from_shades
 from .stacks import Stack
 
-COMPLETED, UNCERTAINTY, PREVIEW = "completed", "uncertainty", "preview.png"
-PICTURED = 12
+COMPLETED, UNCERTAINTY = "completed", "uncertainty"
 
 Answers = dict[str, NDArray[Any]]  # by folder: (image, channel, row, column), in levels
 
@@ -36,12 +32,3 @@ def write(stack: Stack, span: Span, answers: Answers, levels: int, folder: Path)
             stored = values.copy()
             stored[holes] = from_shades(shades, span, values.dtype)
         stack.write(stored, folder / name)
-
-
-def preview(images: Images, answers: Answers) -> bytes:
-    rows = np.flatnonzero(~images.observed.all((1, 2, 3)))[:PICTURED]
-    strips = {"observed": mosaic(images[rows].scaled()[None], images.observed[None, rows])}
-    for name in filter(answers.__contains__, [COMPLETED, "draw-1", "draw-2", UNCERTAINTY]):
-        shades = answers[name][None, rows] / (images.levels - 1)
-        strips[name] = mosaic(2 * shades.mean(2, keepdims=True) if name == UNCERTAINTY else shades)
-    return draw({name: Gallery(caption="", shared={}, own=png(s)) for name, s in strips.items()})

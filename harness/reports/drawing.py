@@ -48,7 +48,7 @@ def _stamp(parts: Mapping[str, Figure]) -> str:
 
 
 def enlarged(picture: "Image", width: int | None = None) -> "Image":
-    """Scaled by the whole factor that brings `width`, or else its own, close to `WIDTH`."""
+    """Enlarge a picture by the whole factor that brings `width`, or its own, close to `WIDTH`."""
     from PIL.Image import Resampling
 
     factor = min(max(WIDTH // (width or picture.width), 1), 8)
@@ -157,7 +157,7 @@ def _finish(canvas: Any, styles: dict[str, dict[str, Any]]) -> "Image":
 
 
 def _short(label: str) -> str:
-    """The middle goes, because rows of one model differ at the end."""
+    """Shorten a label in the middle, because rows of one model differ at the end."""
     line, half = " ".join(label.split()), LONGEST_LABEL // 2
     return line if len(line) <= LONGEST_LABEL else f"{line[: half - 3]}...{line[-half:]}"
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..contract.figures import Figure
 from ..results.boards import Board, tied_with_best
-from ..running.suites import Suite
+from ..results.suites import Suite
 from .leaderboard import pictures
 from .markdown import link, table, text, with_margin
 
@@ -20,7 +20,7 @@ def render(
     rank_by: str | None,
     target: Callable[[Board], str],
 ) -> str:
-    """`titles` are those of the suites' pages, by path. The boards come in the order to show."""
+    """The index of these boards, in order. `titles` are those of the suites' pages, by path."""
     rows = [_row(board, rank_by, target(board)) for board in found]
     blocks = [
         f"# {text(suite.title or 'Leaderboards')}",

@@ -6,7 +6,8 @@ from statistics import fmean
 from ..contract.figures import Figure
 from ..contract.metrics import Score
 from ..results.boards import Board, Row, boards, tied_with_best
-from ..results.records import Record, slug
+from ..results.records import Record
+from ..support.folders import slug
 from ..support.hashing import digest
 from .markdown import link, table, text, with_margin
 
@@ -14,12 +15,12 @@ ROWS_DRAWN = 12
 
 
 def render(records: Iterable[Record], rank_by: str | None = None) -> str:
-    """For a terminal, so without pictures."""
+    """The boards of these records for a terminal, so without pictures."""
     return page(boards(records, rank_by), rank_by, root=None)
 
 
 def page(found: list[Board], rank_by: str | None, root: str | None = "") -> str:
-    """`rank_by` replaces the task's own ranking metric on the boards that have it."""
+    """One page of boards. `rank_by` ranks those that have that metric."""
     sections = [f"## {_section(board, rank_by, root)}" for board in found]
     return "\n\n".join(["# Leaderboard", *sections]) + "\n"
 
@@ -36,7 +37,7 @@ def pictures(board: Board, rank_by: str | None) -> dict[str, dict[str, Figure]]:
 
 
 def _section(board: Board, wanted: str | None, root: str | None) -> str:
-    """`root` leads from the page to the results folder. Without one there are no pictures."""
+    """A board's Markdown. `root` leads to the results folder; without one there are no pictures."""
     rows = board.rows(rank_by := board.ranking(wanted))
     blocks = [text(board.title), text(f"{board.conditions} Ranked by {rank_by}.")]
     if rows:

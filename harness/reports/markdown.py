@@ -23,12 +23,12 @@ def link(label: object, target: str) -> str:
 
 
 def table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    """Cells must be escaped already."""
+    """A Markdown table of cells that are escaped already."""
     return tabulate(rows, headers, tablefmt="github", disable_numparse=True)
 
 
 def number(value: float, like: float | None = None) -> str:
-    """`like` is the value whose decimals a margin should share."""
+    """A score as boards print it. `like` is the value whose decimals a margin should share."""
     return f"{value:z,.{4 if abs(value if like is None else like) < 10 else 2}f}"
 
 

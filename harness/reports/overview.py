@@ -5,7 +5,7 @@ from collections.abc import Callable
 from statistics import fmean
 
 from ..results.boards import Board, Row, tied_with_best
-from ..running.suites import Overview
+from ..results.suites import Overview
 from .markdown import link, table, text, with_margin
 
 
@@ -32,7 +32,7 @@ def blocks(overview: Overview, found: list[Board], target: Callable[[Board], str
 
 
 def _column(rows: list[Row], metric: str) -> dict[str, str]:
-    """Best first, and in bold with those that tie with it."""
+    """A board's cells, best first. The best is bold, with those that tie with it."""
     best = {rows[0].name, *tied_with_best(rows, metric)}
     cells = {row.name: with_margin(row.scores(metric)) for row in rows if row.scores(metric)}
     return {name: f"**{cell}**" if name in best else cell for name, cell in cells.items()}

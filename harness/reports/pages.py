@@ -57,7 +57,7 @@ def disagreements(records: list[Record], folder: Path, rank_by: str | None = Non
 
 
 def _contents(records: list[Record], folder: Path, rank_by: str | None) -> dict[str, Content]:
-    """By path, with the first page last, so that it never links to what is not there yet."""
+    """Each page and picture by path. The first page comes last, so that its links always work."""
     found, suites = boards(records, rank_by), editions.read(folder)
     whole = next((edition.suite for edition in suites.values() if edition.suite.parts), None)
     contents: dict[str, Content] = {}

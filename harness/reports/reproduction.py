@@ -8,7 +8,7 @@ from ..contract.metrics import ALPHA, Score
 from ..results.boards import Board
 from ..results.records import Record
 from ..results.statistics import over_seeds, worse_by
-from ..running.suites import Published, Table
+from ..results.suites import Published, Table
 from .markdown import number, table, text, with_margin
 
 

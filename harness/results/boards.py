@@ -9,9 +9,9 @@ from statistics import fmean
 from ..contract.metrics import Score
 from ..contract.options import spell
 from ..errors import UsageError, unknown
-from ..running.suites import Suite
 from .records import Record
 from .statistics import significant, worse_by
+from .suites import Suite
 from .versions import outdated, versions
 
 
@@ -82,7 +82,7 @@ class Board:
         return {runs[0].row: runs for runs in _group(self.records, lambda record: record.row)}
 
     def rows(self, rank_by: str) -> list[Row]:
-        """Best first. Rows without the metric come last, in the order of their own."""
+        """The rows, best first. Those without the metric come last, in the order of their own."""
         rows = [row for runs in self.runs().values() for row in self.fold_seeds(runs)]
         return sorted(
             rows, key=lambda row: (row.loss(rank_by), row.loss(row.records[0].rank_by), row.name)
@@ -106,7 +106,7 @@ class Board:
 
 
 def boards(records: Iterable[Record], rank_by: str | None = None) -> list[Board]:
-    """`rank_by` is checked: some board must have that metric."""
+    """Group records into boards. If `rank_by` is given, some board must have that metric."""
     ordered = sorted(records, key=lambda record: (record.row, record.seed))
     earlier = outdated(ordered)
     found = [Board(group, earlier) for group in _group(ordered, lambda record: record.board)]
@@ -116,12 +116,8 @@ def boards(records: Iterable[Record], rank_by: str | None = None) -> list[Board]
 
 
 def in_suite_order(found: list[Board], suite: Suite) -> list[Board]:
-    """By task, dataset and training, each in the order in which the suite first names them."""
-    entries = [entry for part in suite.members().values() for entry in part.entries()]
-    named = {
-        axis: [name for entry in entries for name in getattr(entry, axis)]
-        for axis in ("task", "dataset", "train_on")
-    }
+    """Sort boards by task, dataset and training, as the suite first names them."""
+    named = {axis: suite.named(axis) for axis in ("task", "dataset", "train_on")}
 
     def place(board: Board) -> list[int]:
         own = {axis: getattr(board.first, axis) for axis in named}

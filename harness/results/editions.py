@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 
 from ..errors import UsageError
-from ..running.suites import Suite
-from ..support.folders import write_atomically
-from .records import Record, slug
+from ..support.folders import slug, write_atomically
+from .records import Record
+from .suites import Suite
 
 FILE = ".suites.json"  # hidden, or it would be read as a record
 
@@ -37,7 +37,7 @@ def read(folder: Path) -> dict[str, Edition]:
 
 
 def remember(folder: Path, fresh: dict[str, Edition]) -> None:
-    """A suite may run in parts: rows add up for as long as the calls change it alike."""
+    """Store editions. A suite may run in parts, whose rows add up if the calls change it alike."""
     editions = read(folder)
     for name, edition in fresh.items():
         if (earlier := editions.get(name)) and earlier.changes == edition.changes:

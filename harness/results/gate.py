@@ -69,7 +69,7 @@ def judge(
     tolerance: float = TOLERANCE,
     allow_missing: bool = False,
 ) -> list[Finding]:
-    """Without `metrics`, each row is judged by its ranking metric and the error of its mean.
+    """Give a verdict on each row, by `metrics` or else by its rank and the error of its mean.
 
     Raises `UsageError` wherever an empty list of regressions would mean nothing.
     """
@@ -109,7 +109,7 @@ def exit_code(findings: Sequence[Finding]) -> int:
 
 
 def _refuse_other_protocols(before: dict[str, Board], after: dict[str, Board]) -> None:
-    """A row that was rerun under another protocol is neither missing nor new."""
+    """Refuse a row that was rerun under another protocol: it is neither missing nor new."""
     for key, board in before.items():
         absent = board.runs().keys() - (after[key].runs() if key in after else ())
         for other_key, other in after.items():
@@ -158,7 +158,7 @@ def _pair_up(
 
 
 def _usual(base: Row | None, new: Row | None, board: Board) -> list[str]:
-    """Where the sides are ranked by different scores, the later one that both have."""
+    """The metrics to judge by default. Of two ranking scores, it is one that both sides have."""
     if not (base and new):
         return [board.ranking(None)]
     ranks = [row.records[0].rank_by for row in (new, base)]

@@ -13,7 +13,7 @@ MARK = "published:"
 
 
 def published() -> list[Record]:
-    """Marked in their names, so that a user's run of the same model is a row of its own."""
+    """Every published record, marked so that a user's run of the model is a row of its own."""
     points = metadata.entry_points(group=ENTRY_POINTS)
     records = read_all(*(str(resources.files(point.module)) for point in points))
     return [replace(record, model=f"{MARK} {record.model}") for record in records]

@@ -1,7 +1,7 @@
 """Records: one JSON file per run."""
 
-import re
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -12,7 +12,7 @@ from ..contract.figures import Figure
 from ..contract.metrics import Score
 from ..contract.options import spell
 from ..errors import UsageError
-from ..support.folders import write_atomically
+from ..support.folders import slug, write_atomically
 from ..support.hashing import digest
 
 FORMAT = 1
@@ -91,25 +91,33 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         return msgspec.json.encode(self).decode()
 
 
-def slug(*words: str | None) -> str:
-    """Any text as part of a file name: one path component, and never a hidden one."""
-    return re.sub(r"[^a-z0-9]+", "-", " ".join(filter(None, words)).lower())[:60].strip("-")
+def failed(outline: Record, error: str) -> Record:
+    """The record of a failure. Its message loses local paths, and what JSON cannot hold."""
+    for folder, stand_in in (Path.cwd(), "."), (Path.home(), "~"):
+        if folder != folder.parent:
+            error = error.replace(str(folder), stand_in)
+    error = "".join(char if char.isprintable() else " " for char in error)
+    return msgspec.structs.replace(outline, status="failed", error=error, finished=now())
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
 def folder_of(record: Record) -> str:
-    """The digest is added last, because a long name is cut short."""
+    """The name of a board's folder. The digest is added last, because a long name is cut short."""
     return f"{slug(record.task, record.dataset, record.train_on)}-{record.board[:8]}".lstrip("-")
 
 
 def path_of(record: Record, out: Path, status: str = "ok") -> Path:
-    """A failure has a file of its own, so that it never replaces a result."""
+    """Where a record goes. A failure has a file of its own, so that it never replaces a result."""
     identity = digest(record.board, record.model, record.options)[:8]
     name = f"{slug(record.row)}-{identity}-seed{record.seed}".lstrip("-")
     return out / folder_of(record) / (f"{name}.json" if status == "ok" else f"{name}.failed.json")
 
 
 def write(record: Record, out: Path) -> None:
-    """A success removes the run's earlier failure. A file that cannot be read is left alone."""
+    """Store a record. A success removes its run's failure, and an unreadable file is spared."""
     path = path_of(record, out, record.status)
     if _unreadable(path):
         path = path.with_suffix(f".{digest(record.finished)[:8]}.json")
@@ -136,7 +144,7 @@ def read(path: Path) -> Record:
 
 
 def find(path: Path) -> Record | None:
-    """None where there is no file: another command may remove a failure at any moment."""
+    """Read a record that may be absent: another command may remove a failure at any moment."""
     try:
         return read(path)
     except FileNotFoundError:
@@ -144,7 +152,11 @@ def find(path: Path) -> Record | None:
 
 
 def read_all(*places: Path | str) -> list[Record]:
-    """The records in files or folders. Of several records of one run, the latest counts."""
+    """Read records. Of several records of one run, the latest counts.
+
+    Args:
+        places: Files, or folders to search.
+    """
     paths = [path for place in places for path in _files(Path(place))]
     return latest(filter(None, map(find, paths)))
 

@@ -20,7 +20,7 @@ class Source:
     reading: Reading = Reading()  # noqa: RUF009
 
     def files(self, registry: Registry) -> Path | None:
-        """None for a registered name, which wins: a folder called mnist is ./mnist."""
+        """The user's path, or None for a registered name. A folder called mnist is ./mnist."""
         if registry.claims("dataset", self.dataset):
             registry.find("dataset", self.dataset)
             return None
@@ -29,6 +29,13 @@ class Source:
         names = registry.entries["dataset"]
         raise registry.not_found("dataset, file or folder", self.dataset, names)
 
+    def name(self, registry: Registry) -> str:
+        """What records call it. They get published, so a path loses all but its last part."""
+        if registry.claims("dataset", self.dataset):
+            return self.dataset
+        path = Path(self.dataset)
+        return path.resolve().name if path.name in ("", "..") else path.name
+
     def load(self, registry: Registry) -> tuple[Split, Split]:
         """The training split, and the one that is scored."""
         path = self.files(registry)
@@ -36,14 +43,14 @@ class Source:
             train, test = self._read(path) if path else self._ask(registry)
             if self.split == "validation":
                 train, test = train.hold_out()
-            kinds = [(part.images.values.shape[1:], part.images.levels) for part in (train, test)]
+            kinds = [part.images.form for part in (train, test)]
         except Exception as error:
             raise UsageError(f"Cannot load {self.dataset}: {summarise(error)}") from error
         if kinds[0] != kinds[1]:
             raise UsageError(f"The splits of {self.dataset} differ in shape or levels: {kinds}.")
         if not (len(train) and len(test)):
             raise UsageError(
-                f"{self.dataset} has too few images for a training and a {self.split} split."
+                f"{self.dataset} has too few examples for a training and a {self.split} split."
             )
         return train, test
 
@@ -62,11 +69,3 @@ class Source:
 
             train, test = adjusted(train, self.reading), adjusted(test, self.reading)
         return train, test
-
-
-def public_name(dataset: str, registry: Registry) -> str:
-    """What records call a dataset. They get published, so a path loses all but its last part."""
-    if registry.claims("dataset", dataset):
-        return dataset
-    path = Path(dataset)
-    return path.resolve().name if path.name in ("", "..") else path.name

@@ -1,92 +1,56 @@
 """Fills the holes in a user's own files, with a model that is trained on those very files."""
 
-import contextlib
-import sys
-import tempfile
-from collections.abc import Mapping, Sequence
+import shutil
+import uuid
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from ..contract.interfaces import Cases, Outcome, Setting, Task
+from ..contract.figures import Gallery, mosaic, png
 from ..contract.queries import PREDICT, SAMPLE, Examinee, chunk_size
-from ..data.images import Images, Mask, Split
+from ..data.images import Images, Split
 from ..errors import UsageError
 from ..files import writing
+from ..files.finding import find
+from ..files.loading import load_images
 from ..files.shades import Span
 from ..files.stacks import Stack
-from ..files.writing import COMPLETED, PREVIEW, UNCERTAINTY, Answers
+from ..files.writing import COMPLETED, UNCERTAINTY, Answers
+from ..reports.drawing import draw
 from ..support.folders import check_apart, writing_to
 from ..support.progress import reporter, say
-from ..support.seeding import globals_restored
-from ..support.watching import watch
-from .jobs import Kit
-from .planning import listed, make_grid, plan
-from .registry import Entry
+from .plan import lacking, lone_job
+from .request import Request
 from .runner import Runner
+from .workers import place_for
 
-DRAWS = 8
-MOST_DRAWS = 100
+PREVIEW = "preview.png"
+PICTURED = 12
 FILES_AT_A_TIME = 500
 
 
-class Filling(Task):
-    """Hides nothing and scores nothing. As a task, it gets a run's checks and its stored fits."""
-
-    needs = (SAMPLE, PREDICT)
-    rank_by = ""
-
-    def prepare(self, setting: Setting) -> Cases[None]:
-        assert setting.train is not None
-        train = setting.train.images
-        holes = train.observed[~train.observed.all((1, 2, 3))]
-
-        def borrowed(images: Images, rng: np.random.Generator) -> Mask:
-            return holes[rng.integers(len(holes), size=len(images))]
-
-        return Cases(train=train, corruption=borrowed, test=None, examples=0, protocol={})
-
-    def evaluate(self, cases: Cases[None], model: Examinee) -> Outcome:
-        return Outcome({})
-
-
-def fill(
-    path: Path | str,
-    model: str,
-    out: Path | str,
-    *,
-    draws: int = DRAWS,
-    seed: int = 0,
-    options: Mapping[str, Any] | None = None,
-    levels: int | None = None,
-    resize: int | str | tuple[int, int] | None = None,
-    layout: str | None = None,
-    value_range: str | tuple[float, float] | None = None,
-    device: str | None = None,
-    plugins: Path | str | Sequence[Path | str] = (),
-) -> list[Path]:
-    """Do what `harness fill` does, and return what it made in `out`. No file is overwritten."""
-    from ..files.finding import find
-    from ..files.loading import load_images
-
-    path, out = Path(path).expanduser().absolute(), Path(out)
-    _check_call(path, out, draws)
-    grid = make_grid(
-        model=model,
-        task="fill",
-        dataset=path,
-        seed=seed,
-        options=options,
-        levels=levels,
-        resize=resize,
-        layout=layout,
-        value_range=value_range,
-        device=device,
-    )
+def fill(path: Path, request: Request, out: Path) -> list[Path]:
+    """What was made in `out`. It appears there only once all of it is whole."""
+    if not path.exists():
+        raise UsageError(f"There is no file or folder {path}.")
+    check_apart(path, out)
+    for name in COMPLETED, UNCERTAINTY, PREVIEW, "draw-*":
+        for taken in out.glob(name):
+            raise UsageError(f"{taken} exists, and is never overwritten. Give another --out.")
+    draft = out / f".{uuid.uuid4().hex}"
     try:
-        stacks = find(path, grid.layout)
-        images, spans = load_images(stacks, grid.reading, reporter(path.name))
+        with place_for(request) as place:
+            place.call(_fill, path, request, draft)
+        with writing_to(out):
+            return [made.rename(out / made.name) for made in sorted(draft.iterdir())]
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _fill(runner: Runner, path: Path, request: Request, draft: Path) -> None:
+    try:
+        stacks = find(path, request.layout)
+        images, spans = load_images(stacks, request.reading, reporter(path.name))
         for stack in stacks:
             stack.check_lossless()
     except UsageError as error:
@@ -96,38 +60,22 @@ def fill(
             f"{path.name} has nothing to fill. Mark missing pixels with NaN, with transparency "
             "or with an array named observed."
         )
-    (source,) = grid.sources()
-    bench = Kit(
-        tuple(map(Path, listed(plugins))), splits={source: (Split(images),) * 2}
-    ).workbench()
-    bench.registry.entries["task"]["fill"] = [Entry("task", "fill", Filling, "harness", None)]
-    with contextlib.ExitStack() as exits:
-        exits.enter_context(contextlib.redirect_stdout(sys.stderr))
-        exits.enter_context(globals_restored())
-        exits.enter_context(watch())
-        (job,) = plan(grid, bench)
-        with writing_to(out):  # found out now, not after training
-            out.mkdir(parents=True, exist_ok=True)
-            draft = Path(exits.enter_context(tempfile.TemporaryDirectory("", ".", out)))
-        examinee = Examinee(Runner(bench).fit(job).model, seed, job.device, reporter(model))
-        if not examinee.offers(SAMPLE):
-            say(f"{model} only predicts, so there are no draws and no uncertainty.")
-        _fill_all(examinee, images, list(zip(stacks, spans, strict=True)), draws, draft)
-        with writing_to(out):
-            return [made.rename(out / made.name) for made in sorted(draft.iterdir())]
-
-
-def _check_call(path: Path, out: Path, draws: int) -> None:
-    if not path.exists():
-        raise UsageError(f"There is no file or folder {path}.")
-    if not 2 <= draws <= MOST_DRAWS:
-        raise UsageError(
-            f"--draws must be from 2 to {MOST_DRAWS}: their spread is the uncertainty."
-        )
-    check_apart(path, out)
-    for name in COMPLETED, UNCERTAINTY, PREVIEW, "draw-*":
-        for taken in out.glob(name):
-            raise UsageError(f"{taken} exists, and is never overwritten. Give another --out.")
+    job = lone_job(runner, request, str(path))
+    if reason := lacking(runner, job.model, "fill", (SAMPLE, PREDICT)):
+        raise UsageError(reason)
+    assert job.source
+    runner.loaded[job.source] = Split(images), Split(images[:0])
+    try:
+        runner.offer(job)
+    except UsageError as error:
+        raise UsageError(f"{job.model} cannot fill {path.name}: {error}") from None
+    with writing_to(draft.parent):  # found out now, not after training
+        draft.mkdir(parents=True)
+    model = runner.examinee(job, runner.fit(job))
+    if not model.offers(SAMPLE):
+        say(f"{job.model} only predicts, so there are no draws and no uncertainty.")
+    with runner.timed():
+        _fill_all(model, images, list(zip(stacks, spans, strict=True)), request.draws, draft)
 
 
 def _fill_all(
@@ -144,7 +92,7 @@ def _fill_all(
                 own = {name: answer[start:end] for name, answer in answers.items()}
                 writing.write(stack, span, own, images.levels, folder)
             if not (some.observed.all() or (folder / PREVIEW).exists()):
-                (folder / PREVIEW).write_bytes(writing.preview(some, answers))
+                (folder / PREVIEW).write_bytes(_preview(some, answers))
 
 
 def _ask(model: Examinee, images: Images, draws: int) -> Answers:
@@ -163,3 +111,12 @@ def _ask(model: Examinee, images: Images, draws: int) -> Answers:
                 answers[name] = np.empty(images.values.shape, part.dtype)
             answers[name][rows] = part
     return answers
+
+
+def _preview(images: Images, answers: Answers) -> bytes:
+    rows = np.flatnonzero(~images.observed.all((1, 2, 3)))[:PICTURED]
+    strips = {"observed": mosaic(images[rows].scaled()[None], images.observed[None, rows])}
+    for name in filter(answers.__contains__, [COMPLETED, "draw-1", "draw-2", UNCERTAINTY]):
+        shades = answers[name][None, rows] / (images.levels - 1)
+        strips[name] = mosaic(2 * shades.mean(2, keepdims=True) if name == UNCERTAINTY else shades)
+    return draw({name: Gallery(caption="", shared={}, own=png(s)) for name, s in strips.items()})

@@ -24,10 +24,6 @@ class Fit:
     looked_at_corruption: Callable[[], bool] = bool
 
 
-def can_be_stored(model: type) -> bool:
-    return hasattr(model, "save") and hasattr(model, "load")
-
-
 class Fits:
     """Hands out fresh copies: from disk for models with `save` and `load`, else from memory.
 
@@ -42,7 +38,7 @@ class Fits:
         self._latest: tuple[str | None, dict[str, Fit]] = None, {}
 
     def from_memory(self, keys: Keys, fit: Callable[[], Fit]) -> Fit:
-        """Only the fits of the latest model, data and seed are kept."""
+        """A copy of a kept fit, or a new one. Those of the latest model, data and seed are kept."""
         if self._latest[0] != keys.fit.known:
             self._latest = keys.fit.known, {}
         kept = self._latest[1]
@@ -60,7 +56,7 @@ class Fits:
     def from_disk(
         self, keys: Keys, fit: Callable[[], Fit], blank: Callable[[], Any], name: str
     ) -> Fit:
-        """`blank` makes a model to load into."""
+        """A stored fit, loaded into the model that `blank` makes; or a new one, which is stored."""
         home = cache_dir() / "fits"
         with contextlib.ExitStack() as stack:
             with _cache_is_optional(), self._untimed():
@@ -104,7 +100,7 @@ def _load(blank: Callable[[], Any], folder: Path, name: str) -> Fit | None:
 
 @contextlib.contextmanager
 def _cache_is_optional() -> Iterator[None]:
-    """A cache that cannot be written costs time later, never this result."""
+    """Report a cache that cannot be written, and go on: it costs time, never this result."""
     try:
         yield
     except Exception as error:
@@ -113,7 +109,7 @@ def _cache_is_optional() -> Iterator[None]:
 
 
 def _store(fit: Fit, folder: Path) -> None:
-    """The receipt comes last, so a folder that was left half written is never loaded."""
+    """Save a fit. Its receipt comes last, so a folder left half written is never loaded."""
     try:
         (state := folder / "state").mkdir(parents=True)
         fit.model.save(state)

@@ -17,16 +17,18 @@ import uuid
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 
 from ..contract.interfaces import Cases
+from ..results.records import Record
 from ..support import seeding, watching
 from ..support.environment import system
 from ..support.folders import cache_dir, write_atomically
 from ..support.hashing import digest, file_digest
 from ..support.watching import CORE, MADE_MEANWHILE, Stamp, stamp
+from .jobs import Job
 from .registry import Entry
 from .sources import behaviour, distributions, is_library, package_data, sources_of
 
@@ -52,7 +54,8 @@ class Code:
     """
 
     def __init__(self, entry: Entry, packages: Collection[str]) -> None:
-        cls = entry.load()
+        cls = self.cls = entry.load()
+        self.name = "model" if entry.kind == "model" else f"{entry.kind} {entry.name}"
         self.surroundings: str | None = None
         self._named: set[Path] = set()
         self._stamps: dict[str, Stamp] = {}
@@ -104,7 +107,7 @@ class Code:
         return found
 
     def contents(self, files: Iterable[Path]) -> dict[str, str]:
-        """By a digest of each file's place beside the plugin: records hold no path."""
+        """Each file's hash, by a digest of its place beside the plugin: records hold no path."""
         return {digest(os.path.relpath(path, self.home)): _hash(path) for path in files}
 
     def _is_input(self, path: Path, then: Stamp) -> bool:
@@ -147,10 +150,12 @@ class Key:
             with contextlib.suppress(OSError):  # the next key then differs, which is safe
                 write_atomically(self._memo(), msgspec.json.encode(sorted(map(str, files))))
 
-    def parts(self, name: str) -> dict[str, str]:
-        """For a record's `code`. What changed after it was read is like nothing else."""
+    def parts(self) -> dict[str, str]:
+        """Its part of a record's `code`. What changed after it was read is like nothing else."""
         code, opened = self.code, self.code.opened()
-        parts = {name: code.source if code.is_current() else digest(code.source, _THIS_PROCESS)}
+        parts = {
+            code.name: code.source if code.is_current() else digest(code.source, _THIS_PROCESS)
+        }
         for path in self._files():
             if (then := opened.get(path, now := stamp(path))) != MADE_MEANWHILE:
                 ((place, content),) = code.contents([path]).items()
@@ -166,61 +171,8 @@ class Key:
         return files | self.code.opened().keys()
 
     def _memo(self) -> Path:
-        """One for each place: a second checkout of the same code has files of its own."""
+        """Where the opened files are listed. Each checkout of the same code has its own list."""
         return cache_dir() / "opened" / digest(self.known, str(self.code.home), str(Path.cwd()))
-
-
-@dataclass(frozen=True)
-class Keys:
-    """The keys of one job."""
-
-    fit: Key
-    corruption: str  # belongs to the fit only if the model looks at it
-    model: Key  # the model's part of the run
-    task: Key
-
-    def of_fit(self) -> list[str]:
-        """For a fit that never looked at the corruption, and for one that did; or no key at all."""
-        return [key, digest(key, self.corruption)] if (key := self.fit.value()) else []
-
-    def of_run(self) -> str | None:
-        parts = self.model.value(), self.task.value()
-        return digest(parts) if all(parts) else None
-
-    def code(self, task: str) -> dict[str, str]:
-        return self.task.parts(f"task {task}") | self.fit.parts("model") | self.model.parts("model")
-
-    def remember(self) -> None:
-        self.model.remember()
-        self.task.remember()
-
-
-def keys_of(
-    model: Code,
-    task: Code,
-    options: Mapping[str, Any],
-    fit_options: Mapping[str, Any],
-    seed: int,
-    device: str,
-    training: "Training",
-    scoring: Any,
-) -> Keys:
-    machine = platform.python_version(), system(), device, _core()
-    known = model.surroundings and training.data and _core_is_current()
-    fit = Key(
-        digest(model.source, model.surroundings, machine, fit_options, seed, training.data)
-        if known
-        else None,
-        model,
-        fit_options,
-    )
-    run = digest(fit.known, options, training.corruption, scoring)
-    return Keys(
-        fit,
-        training.corruption,
-        Key(run, model, options, fit),
-        Key(task.surroundings and digest(run, task.source, task.surroundings), task, {}),
-    )
 
 
 @dataclass(frozen=True)
@@ -231,22 +183,81 @@ class Training:
     corruption: str
 
     @classmethod
-    def of(cls, cases: Cases[Any], task: str, code: Code) -> "Training":
-        """A corruption is known by what it does, so that tasks with the same one share a fit."""
+    def of(cls, cases: Cases[Any], task: Code | None) -> Self:
+        """Make them. A corruption is known by what it does, so equal ones share a fit."""
         try:
             data = digest(cases.train)
         except TypeError:
             data = None
-        if cases.corruption is None:
-            return cls(data, "none")
+        if cases.corruption is None or task is None:
+            return cls(data, "none" if task else "the data's own holes")
         try:
             seeding.seed_globals("probe")
             some = copy.deepcopy(cases.train[:PROBED_EXAMPLES])
             return cls(data, digest(cases.corruption(some, seeding.generator("probe"))))
         except Exception:  # the data is of the task's own kind, and cannot be tried so
-            return cls(
-                data, digest(task, code.source, cases.protocol, code.contents(code.opened()))
-            )
+            return cls(data, digest(task.name, task.source, task.contents(task.opened())))
+
+
+@dataclass(frozen=True)
+class Keys:
+    """The keys of one job."""
+
+    fit: Key
+    run: list[Key]  # the model's part, and the task's
+    corruption: str  # belongs to the fit only if the model looks at it
+    shared_fit: str | None  # equal for jobs of one seed that may share a fit
+
+    @classmethod
+    def of(
+        cls,
+        job: Job,
+        options: Mapping[str, Any],
+        model: Code,
+        task: Code | None,
+        training: Training,
+        scored: str,
+    ) -> Self:
+        """Make them. `options` are all of the model's, and `scored` stands for the test data."""
+        # A fit that is kept in memory is a copy of the whole model, so there every option counts.
+        unread = model.cls.query_options if can_be_stored(model.cls) else ()
+        read = {name: value for name, value in options.items() if name not in unread}
+        machine = platform.python_version(), system(), job.request.device, _core()
+        shared = digest(model.source, model.surroundings, machine, read, training.data)
+        knowable = model.surroundings and training.data and _core_is_current()
+        fit = Key(digest(shared, job.seed) if knowable else None, model, read)
+        limits = job.request.limit, job.request.train_limit, job.request.split
+        known = digest(fit.known, options, training.corruption, scored, limits)
+        run = [Key(known, model, options, fit)]
+        if task:
+            run += [
+                Key(task.surroundings and digest(known, task.source, task.surroundings), task, {})
+            ]
+        return cls(fit, run, training.corruption, shared if knowable else None)
+
+    def of_fit(self) -> list[str]:
+        """For a fit that never looked at the corruption, and for one that did; or no key at all."""
+        return [key, digest(key, self.corruption)] if (key := self.fit.value()) else []
+
+    def of_run(self) -> str | None:
+        parts = [key.value() for key in self.run]
+        return digest(parts) if all(parts) else None
+
+    def stand_for(self, stored: Record) -> bool:
+        """Whether running the job would give this record again."""
+        return stored.status == "ok" and stored.key is not None and stored.key == self.of_run()
+
+    def code(self) -> dict[str, str]:
+        """A record's `code`."""
+        return {name: part for key in (self.fit, *self.run) for name, part in key.parts().items()}
+
+    def remember(self) -> None:
+        for key in self.run:
+            key.remember()
+
+
+def can_be_stored(model: type) -> bool:
+    return hasattr(model, "save") and hasattr(model, "load")
 
 
 def _when_imported(name: str, path: Path) -> Stamp:

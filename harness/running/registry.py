@@ -68,9 +68,9 @@ class Entry:
 
 
 class Registry:
-    """The installed plugins, and those in `files`."""
+    """The installed plugins, those in `files`, and models that are given as `classes`."""
 
-    def __init__(self, files: Iterable[Path | str] = ()) -> None:
+    def __init__(self, files: Iterable[Path | str] = (), classes: Iterable[type] = ()) -> None:
         self.entries: dict[Kind, dict[str, list[Entry]]] = {
             kind: defaultdict(list) for kind in INTERFACES
         }
@@ -81,6 +81,8 @@ class Registry:
         for file in map(Path, files):
             if file.resolve() not in self._files:  # an editable install may have brought it in
                 self._add_plugin(str(file), partial(_import_file, file))
+        for cls in classes:
+            self._add(Entry("model", cls.__name__, cls, "the class given", module=None))
 
     @property
     def packages(self) -> set[str]:
@@ -89,7 +91,7 @@ class Registry:
         entries = (entry for names in kinds for claims in names.values() for entry in claims)
         return {entry.module.partition(".")[0] for entry in entries if entry.module}
 
-    def add(self, entry: Entry) -> None:
+    def _add(self, entry: Entry) -> None:
         self.entries[entry.kind][entry.name].append(entry)
 
     def claims(self, kind: Kind, name: str) -> list[Entry]:
@@ -113,7 +115,7 @@ class Registry:
         return claims[0]
 
     def not_found(self, what: str, name: str, known: Iterable[str]) -> UsageError:
-        """A plugin that did not load may be the one that has the name, so each is mentioned."""
+        """The error for an unknown name. It mentions each broken plugin, which may have had it."""
         causes = [f"The plugin {plugin} is broken: {why}" for plugin, why in self.broken.items()]
         return UsageError("\n".join([str(unknown(what, name, known)), *causes]))
 
@@ -125,13 +127,13 @@ class Registry:
             self.broken[plugin] = summarise(error)
             return
         for entry in found:
-            self.add(entry)
+            self._add(entry)
         if file := getattr(module, "__file__", None):
             self._files.add(Path(file).resolve())
 
 
 def _resolve(target: str) -> Any:
-    """Importing torch makes no garbage, yet searching its objects for some takes a second."""
+    """Import a class, with the garbage collector at rest: it would cost torch's import a second."""
     if target.partition(":")[0] in sys.modules or not gc.isenabled():
         return pkgutil.resolve_name(target)
     gc.disable()

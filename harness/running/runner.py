@@ -1,144 +1,224 @@
-"""Carries out one job: fit, examine, record."""
+"""The runner: builds, fits, stores and examines a model, for every command."""
 
+import contextlib
 import copy
 import time
-from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
 from ..contract import options
 from ..contract.context import FitContext, OwnMasks
+from ..contract.interfaces import Cases, Model, Setting, Task
 from ..contract.queries import Examinee
-from ..errors import AnswerError, origin, summarise
-from ..results.records import Record, Seconds
+from ..data.holes import second_holes
+from ..data.images import Split
+from ..errors import UsageError, explain, summarise
+from ..results.records import Record, Seconds, failed, now
 from ..support import seeding
 from ..support.environment import provenance
-from ..support.progress import log, reporter
-from .datasets import public_name
-from .fits import Fit, can_be_stored
-from .jobs import Job, Workbench
-from .keys import Keys, keys_of
+from ..support.hashing import digest
+from ..support.progress import log, reporter, say
+from .datasets import Source
+from .fits import Fit, Fits
+from .jobs import Job
+from .keys import Code, Keys, Training, can_be_stored
+from .registry import Kind, Registry
+from .request import Request
+
+T = TypeVar("T")
+Loaded = Mapping[Source, tuple[Split, Split]]
 
 
 class Runner:
-    def __init__(self, bench: Workbench) -> None:
-        self.bench = bench
+    """Carries out jobs in this process, and keeps the latest data, cases and fit for the next.
 
-    def outline(self, job: Job) -> Record:
-        """All of a job's record that is known before it runs, but for its `key`."""
-        exam, task = job.exam, self.bench.task(job.exam.task)
-        cases = self.bench.cases(exam)
-        protocol = {
-            "task_version": task.version,
-            "split": exam.split,
-            "examples": cases.examples,
-            "train_limit": exam.train_limit,
-            **cases.protocol,
-        }
-        return Record(
-            model=job.model,
-            options=options.as_json(job.options),
-            resolved_options=self._resolved_options(job),
-            task=exam.task,
-            dataset=exam.dataset and public_name(exam.dataset, self.bench.registry),
-            train_on=exam.train_on,
-            seed=exam.seed,
-            examples=cases.examples,
-            status="failed",
-            rank_by=task.rank_by,
-            protocol=options.as_json(protocol),
-            provenance=provenance(job.device),
-        )
+    Args:
+        request: For its plugins and classes, and `force`.
+        loaded: Datasets that the caller has read already.
+        clock: Starts and stops the clock of `--timeout`.
+    """
 
-    def describe(self, job: Job) -> Record:
-        """The outline, with a digest of all that could change the result as its `key`."""
-        keys = self.keys(job)
-        return replace(self.outline(job), key=keys.of_run(), code=keys.code(job.exam.task))
+    def __init__(
+        self, request: Request, loaded: Loaded | None = None, clock: Callable[[bool], Any] = bool
+    ) -> None:
+        self.request = request
+        self.registry = Registry(request.plugins, request.classes)
+        self.loaded = dict(loaded or {})
+        self.models: set[str] = set()  # those that this process has imported
+        self._fits = Fits(not request.force, lambda: self.timed(False))
+        self._clock, self._timed = clock, False
+        self._latest: dict[Any, tuple[Any, Any]] = {}
 
-    def keys(self, job: Job) -> Keys:
-        exam, data = job.exam, None
-        if exam.source:  # in case the task's protocol leaves out some of what it scores against
-            train, test = self.bench.splits(exam.source)
-            data = train.labels, test
-        codes = self.bench.code("model", job.model), self.bench.code("task", exam.task)
-        chosen = self._resolved_options(job), self.fit_options(job)
-        training, scoring = self.bench.training_digest(exam), (self.outline(job).protocol, data)
-        return keys_of(*codes, *chosen, exam.seed, job.device, training, scoring)
-
-    def fit(self, job: Job) -> Fit:
-        cases, keys = self.bench.cases(job.exam), self.keys(job)
-
-        def fit() -> Fit:
-            model, stream = self.bench.model(job), (job.exam.seed, "fit")
-            if cases.train is None:
-                return Fit(model, 0.0)
-            seeding.seed_globals(*stream)
-            corruption = cases.corruption and OwnMasks(cases.corruption)
-            ctx = FitContext(
-                seeding.generator(*stream), job.device, reporter(job.model), corruption
-            )
-            train, start = copy.deepcopy(cases.train), time.perf_counter()
-            model.fit(train, ctx)
-            return Fit(model, time.perf_counter() - start, lambda: ctx.looked_at_corruption)
-
-        if cases.train is None or not keys.fit.known:
-            return fit()
-        if can_be_stored(self.bench.registry.find("model", job.model).load()):
-            return self.bench.fits.from_disk(keys, fit, lambda: self.bench.model(job), job.model)
-        return self.bench.fits.from_memory(keys, fit)
-
-    def run(self, job: Job, described: Record) -> Record:
-        """Whatever the model raises ends up in the record."""
+    def run(self, job: Job) -> Record:
+        """The job's record: the stored one, if it still stands. A failure ends up in it too."""
+        assert job.task
+        keys, outline = self.keys(job), self.outline(job)
+        if job.stored and keys.stand_for(job.stored):
+            return job.stored
+        say(f"Running {job}")
         try:
-            self.bench.offer(job)
+            self.offer(job)
             fit = self.fit(job)
             start = time.perf_counter()
-            examinee = Examinee(fit.model, job.exam.seed, job.device, reporter(job.model))
-            outcome = self.bench.task(job.exam.task).evaluate(self.bench.cases(job.exam), examinee)
-            self.keys(job).remember()
-            record = replace(
-                self.describe(job),
-                status="ok",
-                metrics=outcome.metrics,
-                figures=outcome.figures,
-                seconds=Seconds(round(fit.seconds, 3), round(time.perf_counter() - start, 3)),
-                finished=now(),
-            )
+            with self.timed():
+                outcome = self.task(job.task).evaluate(self.cases(job), self.examinee(job, fit))
+            seconds = Seconds(round(fit.seconds, 3), round(time.perf_counter() - start, 3))
+            keys.remember()
+            record = replace(outline, metrics=outcome.metrics, figures=outcome.figures)
+            record = replace(record, status="ok", seconds=seconds, finished=now())
+            record = replace(record, key=keys.of_run(), code=keys.code())
             # A record that cannot be read back, with a NaN in it say, would block its folder.
             return msgspec.json.decode(record.to_json(), type=Record)
         except (Exception, SystemExit) as error:
             log.debug("%s failed", job, exc_info=True)
-            return failed(described, _explain(error))
+            return failed(replace(outline, code=keys.code()), explain(error))
 
-    def fit_options(self, job: Job) -> dict[str, Any]:
-        """A fit that is kept in memory is a copy of the whole model, so there they all count."""
-        cls = self.bench.registry.find("model", job.model).load()
-        unread = cls.query_options if can_be_stored(cls) else ()
-        return {k: value for k, value in self._resolved_options(job).items() if k not in unread}
+    def outline(self, job: Job) -> Record:
+        """All of a job's record that is known before it runs."""
+        assert job.task
+        task, cases = self.task(job.task), self.cases(job)
+        return Record(
+            model=job.model,
+            options=options.as_json(job.options),
+            resolved_options=self._resolved_options(job),
+            task=job.task,
+            dataset=job.source.name(self.registry) if job.source else None,
+            train_on=job.train_on,
+            seed=job.seed,
+            examples=cases.examples,
+            status="failed",
+            rank_by=task.rank_by,
+            protocol=options.as_json(
+                {
+                    "task_version": task.version,
+                    "split": job.request.split,
+                    "examples": cases.examples,
+                    "train_limit": job.request.train_limit,
+                    **cases.protocol,
+                }
+            ),
+            provenance=provenance(job.request.device),
+            code=self.keys(job).code(),
+        )
+
+    def offer(self, job: Job, cases: Cases[Any] | None = None) -> None:
+        """Show the model its kind of data. It declines with a `UsageError`."""
+        cases = cases or self.cases(job)
+        shown = copy.deepcopy(cases.preview if cases.train is None else cases.train)
+        self.model_class(job.model)
+        with self.timed():
+            self.build(job).accept(shown)
+
+    def fit(self, job: Job) -> Fit:
+        """A fitted model of the job's own, from an earlier fit where the keys allow it."""
+        cases, keys = self.cases(job), self.keys(job)
+        with self.timed():
+            if cases.train is None or not keys.fit.known:
+                return self.train(job, cases)
+            if can_be_stored(self.model_class(job.model)):
+                return self._fits.from_disk(
+                    keys, lambda: self.train(job, cases), lambda: self.build(job), job.model
+                )
+            return self._fits.from_memory(keys, lambda: self.train(job, cases))
+
+    def train(
+        self, job: Job, cases: Cases[Any], copier: Callable[[Any], Any] = copy.deepcopy
+    ) -> Fit:
+        """A new fit, on a copy of the training data."""
+        model = self.build(job)
+        if cases.train is None:
+            return Fit(model, 0.0)
+        seeding.seed_globals(job.seed, "fit")
+        rng, corruption = seeding.generator(job.seed, "fit"), cases.corruption
+        ctx = FitContext(
+            rng, job.request.device, reporter(job.model), corruption and OwnMasks(corruption)
+        )
+        train, start = copier(cases.train), time.perf_counter()
+        model.fit(train, ctx)
+        return Fit(model, time.perf_counter() - start, lambda: ctx.looked_at_corruption)
+
+    def examinee(self, job: Job, fit: Fit) -> Examinee:
+        return Examinee(fit.model, job.seed, job.request.device, reporter(job.model))
+
+    def build(self, job: Job) -> Model:
+        cls, entry = self.model_class(job.model), self.registry.find("model", job.model)
+        seeding.seed_globals(job.seed, "construct")
+        return cls(**entry.options | job.options)
+
+    def model_class(self, name: str) -> Any:
+        self.models.add(name)
+        return self.registry.find("model", name).load()
+
+    def task(self, name: str) -> Task:
+        entry = self.registry.find("task", name)
+        try:
+            return entry.create()
+        except UsageError as error:
+            raise UsageError(f"{name}: {error}") from None
+
+    def splits(self, source: Source) -> tuple[Split, Split]:
+        return self.loaded.get(source) or self._kept(
+            "data", source, lambda: source.load(self.registry)
+        )
+
+    def cases(self, job: Job) -> Cases[Any]:
+        return self._kept("cases", job.cases, lambda: self._prepare(job))
+
+    def code(self, kind: Kind, name: str) -> Code:
+        entry = self.registry.find(kind, name)
+        return self._kept((kind, name), None, lambda: Code(entry, self.registry.packages))
+
+    def keys(self, job: Job) -> Keys:
+        cases, task = self.cases(job), self.code("task", job.task) if job.task else None
+
+        def digests() -> tuple[Training, str]:
+            # The task's protocol may leave out some of what it scores against.
+            train, test = self.splits(job.source) if job.source else (None, None)
+            scored = digest(options.as_json(cases.protocol), train and train.labels, test)
+            return Training.of(cases, task), scored
+
+        known = self._kept("digests", job.cases, digests)
+        return Keys.of(
+            job, self._resolved_options(job), self.code("model", job.model), task, *known
+        )
+
+    @contextlib.contextmanager
+    def timed(self, running: bool = True) -> Iterator[None]:
+        """Count this block against `--timeout`, or leave it out."""
+        before, self._timed = self._timed, running
+        self._clock(running)
+        try:
+            yield
+        finally:
+            self._timed = before
+            self._clock(before)
+
+    def _prepare(self, job: Job) -> Cases[Any]:
+        train, test = self.splits(job.source) if job.source else (None, None)
+        if job.task is None:
+            assert train
+            known, holes = train.images, second_holes(train.images)
+            return Cases(train=known, corruption=holes, test=None, examples=0, protocol={})
+        asked, task = job.request, self.task(job.task)
+        setting = Setting(
+            train, test, job.train_on, asked.split, asked.limit, asked.train_limit, job.seed
+        )
+        seeding.seed_globals("cases")
+        try:
+            return task.prepare(setting)
+        except Exception as error:
+            raise UsageError(f"{job.task}: {summarise(error)}") from error
 
     def _resolved_options(self, job: Job) -> dict[str, Any]:
-        model = self.bench.registry.find("model", job.model)
-        return options.as_json(options.resolve(model.load(), model.options | job.options))
+        named = self.registry.find("model", job.model).options
+        return options.as_json(options.resolve(self.model_class(job.model), named | job.options))
 
-
-def failed(described: Record, error: str) -> Record:
-    """The message loses its local paths, and any characters that JSON cannot hold."""
-    for folder, stand_in in (Path.cwd(), "."), (Path.home(), "~"):
-        if folder != folder.parent:
-            error = error.replace(str(folder), stand_in)
-    error = "".join(char if char.isprintable() else " " for char in error)
-    return replace(described, status="failed", error=error, finished=now())
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="microseconds")
-
-
-def _explain(error: BaseException) -> str:
-    """The error and the last line of plugin code that it came through."""
-    if isinstance(error, AnswerError):
-        return summarise(error)
-    return f"{summarise(error)} ({origin(error)})"
+    def _kept(self, slot: Any, key: Any, make: Callable[[], T]) -> T:
+        """The slot's value, made anew if it was for another key. The old one is let go first."""
+        if slot not in self._latest or self._latest[slot][0] != key:
+            self._latest.pop(slot, None)
+            self._latest[slot] = key, make()
+        return self._latest[slot][1]

@@ -6,6 +6,7 @@ import functools
 import hashlib
 import importlib.util
 import inspect
+import os
 import re
 import sys
 import sysconfig
@@ -16,7 +17,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from ..support.hashing import digest
-from ..support.watching import CORE
+from ..support.watching import CORE, opened
 
 _INSTALLED = {"site-packages", "dist-packages"}  # one environment can have several
 _LAZY_CLASS = re.compile(r"([\w.]+):[\w.]+")
@@ -52,6 +53,21 @@ def sources_of(modules: Iterable[str], packages: Collection[str]) -> Sources:
             pending |= imports
         pending.add(name.rpartition(".")[0] or name)  # its package runs first
     return found
+
+
+def neighbours(plugin: Path) -> dict[str, bytes]:
+    """A loaded plugin file and the files beside it that it imports, names or has read."""
+    loaded = list(sys.modules.items())
+    found = sources_of(
+        (n for n, m in loaded if inspect.getattr_static(m, "__file__", 0) == str(plugin)), ()
+    )
+    files = {plugin, *found.modules.values(), *package_data(found.modules.values())}
+    files |= found.mentioned | {Path(name) for one in files for name in opened.get(str(one), ())}
+    return {
+        path.relative_to(plugin.parent).as_posix(): path.read_bytes()
+        for path in map(Path, map(os.path.normpath, files))
+        if path.is_relative_to(plugin.parent) and path.is_file() and not is_library(path)
+    }
 
 
 def is_library(path: Path) -> bool:

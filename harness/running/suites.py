@@ -1,84 +1,106 @@
-"""Suites: lists of grids in a TOML file, with the published figures that they should reproduce."""
+"""Suites: finds and checks their files, and turns their entries into requests."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from importlib import metadata, resources
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
 
-from ..contract.interfaces import TrainOn
+from ..contract.options import as_json, listed
 from ..errors import UsageError, summarise, unknown
-from .jobs import Bench
-from .planning import AXES, AtLeastOne, Grid, listed, make_grid, options_by_model
+from ..results.editions import Edition
+from ..results.suites import Suite
+from .jobs import Job
+from .plan import options_by_model
+from .request import AXES, SUITE, Request
+from .workers import Place
 
 ENTRY_POINTS = "harness.suites"  # NAME = "package", where the package holds NAME.toml
 SELECTORS = tuple(axis for axis in AXES if axis != "seed")
 
 
-class _Strict(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    pass
-
-
-class Published(_Strict, frozen=True, kw_only=True):
-    """One published figure. What it leaves open matches any run."""
-
-    model: str
-    value: float
-    dataset: str | None = None
-    train_on: TrainOn | None = None
-    options: dict[str, Any] = {}
-
-
-class Table(_Strict, frozen=True, kw_only=True):
-    """Published figures of one metric on one task."""
-
-    title: str
-    citation: str
-    task: str
-    metric: str
-    note: str = ""
-    values: Annotated[list[Published], AtLeastOne]
-
-
-class Overview(_Strict, frozen=True, kw_only=True):
-    """One metric of each model across the suite's tasks."""
-
-    title: str
-    metric: str
-    note: str = ""
-
-
-class Suite(_Strict, frozen=True, kw_only=True, omit_defaults=True):
-    title: str = ""
-    notes: list[str] = []
-    plugins: list[str] = []
-    include: list[str] = []
-    parts: dict[str, "Suite"] = {}  # what `include` names, once loaded
-    defaults: dict[str, Any] = {}
-    runs: list[dict[str, Any]] = []
-    published: list[Table] = []
-    overviews: list[Overview] = []
-
-    @property
-    def has_page(self) -> bool:
-        return bool(self.runs and (self.notes or self.published or self.overviews))
-
-    def members(self, name: str = "") -> dict[str, "Suite"]:
-        """Its parts, and itself under this name."""
-        return self.parts | {name: self}
-
-    def entries(self) -> list[Grid]:
-        """Each entry with the defaults filled in, and its own options only."""
-        return [make_grid(**self.defaults | {"options": {}} | entry) for entry in self.runs]
-
-    def models(self) -> list[str]:
-        return listed([model for entry in self.entries() for model in entry.model])
-
-
 def installed() -> list[str]:
     return sorted(metadata.entry_points(group=ENTRY_POINTS).names)
+
+
+def members_of(request: Request) -> tuple[dict[str, Suite], Request]:
+    """The request's suite and its parts by name, and the request with their plugins."""
+    if request.suite is None:
+        return {"": Suite()}, request
+    suite = load(request.suite)
+    plugins = [*request.plugins, *map(Path, suite.plugins)]
+    return suite.members(request.suite.stem), request.but(plugins=plugins)
+
+
+def entries(suite: Suite) -> list[Request]:
+    """Each entry with the defaults filled in, and its own options only."""
+    return [Request.of(SUITE, **suite.defaults | {"options": {}} | entry) for entry in suite.runs]
+
+
+def expand(
+    members: Mapping[str, Suite], request: Request, place: Place
+) -> list[tuple[str, Request]]:
+    """Each member's entries as a request changes them: names select, and the rest overrides."""
+    if request.suite is None:
+        return [("", request)]
+    wanted, every = (
+        request.given(SELECTORS),
+        [e for suite in members.values() for e in entries(suite)],
+    )
+    for axis, names in wanted.items():
+        known = {name for entry in every for name in getattr(entry, axis)}
+        if missing := [name for name in names if name not in known]:
+            raise unknown(f"{axis} of this suite", missing[0], known)
+    overrides = _options(request.options, every, place)
+
+    def selected(suite: Suite) -> Iterator[Request]:
+        defaults = _options(suite.defaults.get("options", {}), entries(suite), place)
+        for entry in entries(suite):
+            fields = entry.given(SUITE) | request.given(SUITE)
+            for axis, names in wanted.items():
+                fields[axis] = [name for name in getattr(entry, axis) if name in names]
+            fields["options"] = {
+                f"{model}.{key}": value
+                for model in fields["model"]
+                for layer in (defaults, _options(entry.options, [entry], place), overrides)
+                for key, value in layer.get(model, {}).items()
+            }
+            if all(fields[axis] for axis in wanted):
+                yield request.but(**fields)
+
+    if found := [(name, one) for name, suite in members.items() for one in selected(suite)]:
+        return found
+    raise UsageError(f"No run of this suite has that {' and '.join(wanted)} together.")
+
+
+def edition(suite: Suite, request: Request, jobs: list[Job]) -> Edition:
+    """What a folder remembers of this run of a suite. Choosing among its runs is no change."""
+    settings = request.given([n for n in SUITE if n not in (*SELECTORS, "options", "device")])
+    changes = as_json(without_paths(settings) | request.options)
+    return Edition(
+        publishable(suite),
+        {name: value if isinstance(value, list) else [value] for name, value in changes.items()},
+        frozenset((job.outline.board, job.outline.row) for job in jobs if job.outline),
+    )
+
+
+def publishable(suite: Suite) -> Suite:
+    """The suite as a results folder keeps it, since that may get published."""
+    return msgspec.structs.replace(
+        suite,
+        plugins=[],
+        include=[],
+        parts={name: publishable(part) for name, part in suite.parts.items()},
+        defaults=without_paths(suite.defaults),
+        runs=list(map(without_paths, suite.runs)),
+    )
+
+
+def without_paths(entry: dict[str, Any]) -> dict[str, Any]:
+    paths = {"dataset"} & entry.keys()
+    return entry | {key: [Path(path).name for path in listed(entry[key])] for key in paths}
 
 
 def load(name: str | Path, included: bool = False) -> Suite:
@@ -102,73 +124,14 @@ def load(name: str | Path, included: bool = False) -> Suite:
     return msgspec.structs.replace(suite, plugins=plugins, parts=parts)
 
 
-def without_paths(suite: Suite) -> Suite:
-    """As a results folder keeps it, since that may get published."""
-
-    def named(entry: dict[str, Any]) -> dict[str, Any]:
-        names = [Path(dataset).name for dataset in listed(entry.get("dataset", []))]
-        return entry | {"dataset": names} if names else entry
-
-    return msgspec.structs.replace(
-        suite,
-        plugins=[],
-        include=[],
-        parts={name: without_paths(part) for name, part in suite.parts.items()},
-        defaults=named(suite.defaults),
-        runs=list(map(named, suite.runs)),
-    )
-
-
-def grids(
-    members: Mapping[str, Suite], given: Mapping[str, Any], bench: Bench
-) -> dict[str, list[Grid]]:
-    """Each member's entries as a call changes them: names select, and the rest overrides."""
-    entries = [entry for suite in members.values() for entry in suite.entries()]
-    wanted = {axis: list(map(str, listed(given[axis]))) for axis in SELECTORS if axis in given}
-    for axis, names in wanted.items():
-        known = {name for entry in entries for name in getattr(entry, axis)}
-        if missing := [name for name in names if name not in known]:
-            raise unknown(f"{axis} of this suite", missing[0], known)
-    models = listed([model for entry in entries for model in entry.model])
-    overrides = _options(given, models, bench)
-    found: dict[str, list[Grid]] = {name: [] for name in members}
-    for member, suite in members.items():
-        defaults = _options(suite.defaults, suite.models(), bench)
-        for entry in suite.entries():
-            fields = msgspec.structs.asdict(entry)
-            layers = defaults, _options(fields, entry.model, bench), overrides
-            fields |= given
-            for axis, names in wanted.items():
-                fields[axis] = [name for name in getattr(entry, axis) if name in names]
-            fields["options"] = {
-                f"{model}.{key}": value
-                for model in fields["model"]
-                for layer in layers
-                for key, value in layer.get(model, {}).items()
-            }
-            if all(fields[axis] for axis in wanted):
-                found[member].append(make_grid(**fields))
-    if not any(found.values()):
-        raise UsageError(f"No run of this suite has that {' and '.join(wanted)} together.")
-    return found
-
-
-def changes(given: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings in which a call departs from a suite. Choosing among its runs is none."""
-    settings = {
-        name: given[name] for name in given if name not in (*SELECTORS, "options", "device")
-    }
-    return {name: listed(value) for name, value in (settings | given.get("options", {})).items()}
-
-
 def _is_file(name: str | Path) -> bool:
     return Path(name).suffix.lower() == ".toml"
 
 
-def _options(layer: Mapping[str, Any], models: list[str], bench: Bench) -> dict[str, Any]:
-    """By model. Without options, no model needs to be imported."""
-    options = _flat(layer.get("options", {}), models)
-    return bench.call(options_by_model, models, options) if options else {}
+def _options(given: Mapping[str, Any], entries: list[Request], place: Place) -> dict[str, Any]:
+    """The given options by model. Without any, no model is imported."""
+    models = listed([model for entry in entries for model in entry.model])
+    return place.call(options_by_model, models, _flat(given, models)) if given else {}
 
 
 def _installed_file(name: str) -> Path:
@@ -184,7 +147,7 @@ def _installed_file(name: str) -> Path:
 
 
 def _flat(options: Mapping[str, Any], models: list[str]) -> dict[str, Any]:
-    """TOML reads the key MODEL.KEY as a table within a table."""
+    """Restore the keys MODEL.KEY, which TOML reads as tables within a table."""
     flat: dict[str, Any] = {}
     for key, value in options.items():
         nested = key in models and isinstance(value, dict)
@@ -199,11 +162,13 @@ def _check(suite: Suite, included: bool) -> None:
         raise UsageError("A suite that is included may include no others.")
     if not isinstance(suite.defaults.get("options", {}), dict):
         raise UsageError("defaults.options must be a table.")
-    entries = suite.entries()
+    requests = entries(suite)
+    if not all(request.model and request.task for request in requests):
+        raise UsageError("Each of its [[runs]] needs a model and a task.")
     for table in suite.published:
         for figure in table.values:
             fields = msgspec.structs.asdict(figure) | {"task": table.task}
             names = {axis: fields[axis] for axis in SELECTORS if fields[axis]}
-            if not any(all(n in getattr(e, axis) for axis, n in names.items()) for e in entries):
+            if not any(all(n in getattr(e, axis) for axis, n in names.items()) for e in requests):
                 run = ", ".join(names.values())
                 raise UsageError(f"{table.title} has a figure for {run}, which is never run.")

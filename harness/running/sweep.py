@@ -1,18 +1,13 @@
-"""Runs grids and suites into a results folder, doing only what is not there yet."""
+"""Runs a request into a results folder, doing only what is not there yet."""
 
-import contextlib
-import sys
+import dataclasses
 import tempfile
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from importlib.util import find_spec
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
-from ..contract.interfaces import Model
 from ..errors import UsageError, WorkerError
 from ..reports import pages
 from ..results import editions, records
@@ -23,236 +18,59 @@ from ..support.folders import check_apart, locked, writing_to
 from ..support.progress import say
 from . import suites
 from .datasets import Source
-from .jobs import Bench, Job, Kit, Splits, Workbench
-from .orders import Order, batches, carry_out, place
-from .planning import Grid, listed, plan
-from .runner import now
-from .suites import Suite
+from .dispatch import dispatch
+from .jobs import Job
+from .plan import plan
+from .request import Request
+from .runner import Runner
+from .workers import place_for
 
 
-@dataclass(frozen=True, kw_only=True)
-class Sweep:
-    """What to run, where and how."""
-
-    given: Mapping[str, Any]  # the fields of a grid that the caller set
-    suite: str | Path | None = None
-    kit: Kit
-    out: Path = Path("results")
-    force: bool = False
-    jobs: int = 1  # worker processes; 0 for none
-    scheduler: str | None = None
-    timeout: float | None = None
-
-    def __post_init__(self) -> None:
-        if self.suite is None and not {"model", "task"} <= self.given.keys():
-            raise UsageError("Give --model and --task, or a --suite. `harness list` has the names.")
-        if self.jobs < 0 or not (self.timeout is None or self.timeout > 0):
-            raise UsageError("--jobs must be 0 or more, and --timeout more than 0.")
-        if self.scheduler and self.jobs != 1:
-            raise UsageError("Give --jobs or --scheduler: a cluster has its own number of workers.")
-        if self.timeout and not self.jobs:
-            raise UsageError("--timeout needs a worker to stop, and --jobs 0 has none.")
-        if self.scheduler and not find_spec("distributed"):
-            raise UsageError("--scheduler needs dask: pip install 'dask[distributed]'")
-
-
-def run(
-    model: str | type[Model] | Sequence[str | type[Model]] | None = None,
-    task: str | Sequence[str] | None = None,
-    *,
-    dataset: Path | str | Sequence[Path | str] | None = None,
-    train_on: str | Sequence[str] | None = None,
-    seed: int | Sequence[int] | None = None,
-    options: Mapping[str, Any] | None = None,
-    limit: int | None = None,
-    train_limit: int | None = None,
-    split: str | None = None,
-    levels: int | None = None,
-    resize: int | str | tuple[int, int] | None = None,
-    layout: str | None = None,
-    value_range: str | tuple[float, float] | None = None,
-    device: str | None = None,
-    suite: str | Path | None = None,
-    plugins: Path | str | Sequence[Path | str] = (),
-    out: Path | str = "results",
-    force: bool = False,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    timeout: float | None = None,
-) -> list[Record]:
-    """Do what `harness run` does, and return a record for each run.
-
-    A mistake in the call raises `UsageError` before any work starts. A model that fails gives a
-    record whose `status` is "failed". Models run in a worker process, unless `jobs` is 0. That is
-    the default for a class given as `model`, which may rely on this process's state.
-    """
-    models = [] if model is None else listed(model)
-    classes = tuple(one for one in models if isinstance(one, type))
-    if jobs is None:
-        jobs = 0 if classes and timeout is None and scheduler is None else 1
-    given = {
-        "model": [getattr(one, "__name__", one) for one in models] or None,
-        "task": task,
-        "dataset": dataset,
-        "train_on": train_on,
-        "seed": seed,
-        "options": options,
-        "limit": limit,
-        "train_limit": train_limit,
-        "split": split,
-        "levels": levels,
-        "resize": resize,
-        "layout": layout,
-        "value_range": value_range,
-        "device": device,
-    }
-    sweep = Sweep(
-        given={name: value for name, value in given.items() if value is not None},
-        suite=suite,
-        kit=Kit(tuple(map(Path, listed(plugins))), classes),
-        out=Path(out),
-        force=force,
-        jobs=jobs,
-        scheduler=scheduler,
-        timeout=timeout,
-    )
-    with contextlib.redirect_stdout(sys.stderr):
-        return execute(sweep)[0]
-
-
-def execute(
-    sweep: Sweep, announce: Callable[[Record], None] = lambda record: None
+def sweep(
+    request: Request, announce: Callable[[Record], object] = id
 ) -> tuple[list[Record], list[Record]]:
     """Each run's record in the order planned, and all the records that are now in the folder.
 
     `announce` gets a record once it is safely on disk.
     """
-    from .workers.local import run_locally, serve
-    from .workers.process import Worker
+    members, request = suites.members_of(request)
+    out = request.out
+    # Even planning imports plugins, so it happens in a worker, which is then warm.
+    with place_for(request) as planner:
+        try:
+            planned: dict[str, list[Job]] = {name: [] for name in members}
+            for name, one in suites.expand(members, request, planner):
+                planner.call(_check_data_is_elsewhere, one)
+                planned[name] += plan(one, planner)
+        except WorkerError as error:
+            raise UsageError(f"A plugin failed while it was being loaded. {error}") from None
+        earlier = outdated(_check_folder(out))
+        jobs = _distinct([job for own in planned.values() for job in own], request)
+        done: dict[Job, Record] = {}
+        lock = threading.Lock()
 
-    suite = suites.load(sweep.suite) if sweep.suite else Suite(runs=[dict(sweep.given)])
-    members = suite.members(Path(sweep.suite or "").stem)
-    kit = replace(
-        sweep.kit, plugins=(*sweep.kit.plugins, *map(Path, suite.plugins)), force=sweep.force
-    )
-    with Worker(kit.workbench, sweep.timeout) as worker:
-        # Even planning imports plugins, so it happens in the worker, which is then warm.
-        planner = worker if sweep.jobs else kit.workbench()
-        jobs, orders = _plan(sweep, members, planner)
-        ledger = _Ledger(sweep.out, len(orders), announce)
-        in_turn = [order for batch in batches(orders) for order in batch]
-        imported = {model for member in members.values() for model in member.models()}
-        if sweep.scheduler:
-            from .workers.cluster import run_on_cluster
+        def keep(job: Job, record: Record) -> None:
+            verb = "Failed:" if record.error else "Reused" if record == job.stored else "Finished"
+            if record.run in earlier:  # if it was reused, its code is back and is the latest again
+                record = msgspec.structs.replace(record, finished=records.now())
+            with lock:
+                _store(record, out)
+                done[job] = record
+                count = f"[{len(done)}/{len(jobs)}] " * (len(jobs) > 1)
+                say(f"{count}{verb} {job}" + (f": {record.error}" if record.error else ""))
+                announce(record)
 
-            run_on_cluster(orders, kit, planner, sweep.scheduler, sweep.timeout, ledger.keep)
-        elif not sweep.jobs:
-            for order in in_turn:
-                ledger.keep(order, carry_out(order, planner))
-        elif len(imported) == 1 and 1 in (sweep.jobs, len(batches(orders))):
-            serve(in_turn, worker, ledger.keep)
-        else:
-            sources = {order.job.exam.source for order in orders}
-            kit = replace(kit, splits=worker.call(_loaded_folders, sources))
-            worker.close()
-            run_locally(orders, kit, sweep.jobs, sweep.timeout, ledger.keep)
-        done = [ledger.records[id(order)] for order in orders]
+        dispatch(jobs, request, planner, keep)
         made = {
-            name: Edition(
-                suites.without_paths(member),
-                suites.changes(sweep.given),
-                frozenset((o.outline.board, o.outline.row) for o in orders if o.job in jobs[name]),
-            )
+            name: suites.edition(member, request, planned[name])
             for name, member in members.items()
             if member.has_page or member.parts
         }
-        return done, _publish(sweep.out, made)
+        return [done[job] for job in jobs], publish(out, made)
 
 
-def _plan(
-    sweep: Sweep, members: dict[str, Suite], planner: Bench
-) -> tuple[dict[str, list[Job]], list[Order]]:
-    """Each member's jobs, and an order for each distinct one."""
-    try:
-        if sweep.suite:
-            grids = suites.grids(members, sweep.given, planner)
-        else:
-            grids = {name: member.entries() for name, member in members.items()}
-        jobs = {
-            name: [job for grid in own for job in _jobs(grid, sweep, planner)]
-            for name, own in grids.items()
-        }
-        _check_folder(sweep.out)
-        every = [job for own in jobs.values() for job in own]
-        return jobs, place(every, planner, sweep.out, sweep.force)
-    except WorkerError as error:
-        raise UsageError(f"A plugin failed while it was being loaded. {error}") from None
-
-
-def _jobs(grid: Grid, sweep: Sweep, planner: Bench) -> list[Job]:
-    planner.call(_check_data_is_elsewhere, grid, sweep.out)
-    if not sweep.scheduler:
-        return plan(grid, planner)
-    # The devices that count are the cluster's, so each of its workers chooses for itself.
-    jobs = plan(msgspec.structs.replace(grid, device="cpu"), planner)
-    return [replace(job, device=grid.device) for job in jobs]
-
-
-def _check_data_is_elsewhere(bench: Workbench, grid: Grid, out: Path) -> None:
-    for source in grid.sources():
-        if path := source.files(bench.registry):
-            check_apart(path, out)
-
-
-def _loaded_folders(bench: Workbench, sources: set[Source | None]) -> Splits:
-    """Decoding pictures takes far longer than handing them to each worker."""
-    return {
-        source: bench.splits(source)
-        for source in filter(None, sources)
-        if (path := source.files(bench.registry)) and path.is_dir()
-    }
-
-
-class _Ledger:
-    """Writes and announces records as they arrive, from any thread."""
-
-    def __init__(self, out: Path, expected: int, announce: Callable[[Record], None]) -> None:
-        self._out, self._expected, self._announce = out, expected, announce
-        self._lock, self._outdated = threading.Lock(), outdated(records.read_all(out))
-        self.records: dict[int, Record] = {}  # by the identity of the order
-
-    def keep(self, order: Order, record: Record) -> None:
-        verb = "Reused" if record == order.stored else "Finished"
-        if record.run in self._outdated:  # its code is back, and is the latest again
-            record = msgspec.structs.replace(record, finished=now())
-        with self._lock:
-            try:
-                with writing_to(self._out):
-                    records.write(record, self._out)
-            except UsageError:
-                say(f"This record was not stored. Save it as a .json file:\n{record.to_json()}")
-                raise
-            self.records[id(order)] = record
-            count = f"[{len(self.records)}/{self._expected}] " if self._expected > 1 else ""
-            if record.status == "failed":
-                say(f"{count}Failed: {order.job}: {record.error}")
-            else:
-                say(f"{count}{verb} {order.job}")
-            self._announce(record)
-
-
-def _check_folder(out: Path) -> None:
-    """Find out now, not after training, if results cannot be written or read back."""
-    with writing_to(out):
-        out.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryFile(dir=out, prefix=".", buffering=0) as probe:
-            probe.write(b"A full disk still has room for an empty file.")
-    records.read_all(out)
-    editions.read(out)
-    pages.check_free(out)
-
-
-def _publish(out: Path, made: dict[str, Edition]) -> list[Record]:
+def publish(out: Path, made: dict[str, Edition]) -> list[Record]:
+    """Draw a folder's pages, and return its records."""
     # Read under the lock, so that the last page written has seen every command's records.
     with writing_to(out), locked(out / ".lock", f"Waiting for another command to draw {out}"):
         if made:
@@ -263,3 +81,41 @@ def _publish(out: Path, made: dict[str, Edition]) -> list[Record]:
         if edition.suite.has_page:
             say(f"The page of {name} is {out / edition.page(name)}")
     return everything
+
+
+def _distinct(jobs: list[Job], request: Request) -> list[Job]:
+    """One job for each file, with the record that is in it."""
+    found: dict[Path, Job] = {}
+    for job in jobs:
+        assert job.outline
+        if (path := records.path_of(job.outline, request.out)) not in found:
+            found[path] = dataclasses.replace(
+                job, stored=None if request.force else records.find(path)
+            )
+    return list(found.values())
+
+
+def _store(record: Record, out: Path) -> None:
+    try:
+        with writing_to(out):
+            records.write(record, out)
+    except UsageError:
+        say(f"This record was not stored. Save it as a .json file:\n{record.to_json()}")
+        raise
+
+
+def _check_data_is_elsewhere(runner: Runner, request: Request) -> None:
+    for dataset in request.dataset:
+        if path := Source(dataset).files(runner.registry):
+            check_apart(path, request.out)
+
+
+def _check_folder(out: Path) -> list[Record]:
+    """Find out now, not after training, if results cannot be written or read back."""
+    with writing_to(out):
+        out.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=out, prefix=".", buffering=0) as probe:
+            probe.write(b"A full disk still has room for an empty file.")
+    editions.read(out)
+    pages.check_free(out)
+    return records.read_all(out)

@@ -35,7 +35,7 @@ def choose_device(wanted: str) -> str:
 
 
 def provenance(device: str) -> dict[str, Any]:
-    """Holds nothing that identifies a user or a host: records get published."""
+    """Where a record was made, with nothing that identifies a user or a host."""
     return {
         "versions": _versions(),
         "commit": _output("git", "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"),

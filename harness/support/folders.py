@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,13 +14,20 @@ from .progress import say
 
 
 def data_dir() -> Path:
+    """The folder for downloaded datasets: `HARNESS_DATA_DIR`, or the system's usual one."""
     return Path(os.environ.get("HARNESS_DATA_DIR") or platformdirs.user_data_dir("unseen-harness"))
 
 
 def cache_dir() -> Path:
+    """The folder for what can be made again: `HARNESS_CACHE_DIR`, or the system's usual one."""
     return Path(
         os.environ.get("HARNESS_CACHE_DIR") or platformdirs.user_cache_dir("unseen-harness")
     )
+
+
+def slug(*words: str | None) -> str:
+    """Any text as part of a file name: one path component, and never a hidden one."""
+    return re.sub(r"[^a-z0-9]+", "-", " ".join(filter(None, words)).lower())[:60].strip("-")
 
 
 def check_apart(data: Path, out: Path) -> None:
@@ -40,7 +48,7 @@ def writing_to(out: Path) -> Iterator[None]:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """Readers see the old file or the new one, whenever the writer is killed."""
+    """Write a file so that readers see the old one or the new, whenever the writer is killed."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
@@ -55,7 +63,7 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 @contextlib.contextmanager
 def locked(path: Path, waiting: str) -> Iterator[None]:
-    """One process at a time. The system releases the lock of a process that is killed."""
+    """Admit one process at a time. The system releases the lock of one that is killed."""
     from filelock import FileLock, Timeout
 
     lock = FileLock(path)

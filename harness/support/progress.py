@@ -46,7 +46,7 @@ def show_tracebacks() -> None:
 
 
 def show_cursor() -> None:
-    """A bar hides the cursor, and a process that is killed leaves it hidden."""
+    """Bring back the cursor, which a process that is killed during a bar leaves hidden."""
     if _on_terminal():
         say("\x1b[?25h")
 

@@ -70,7 +70,7 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
 
 
 def _note_reading(given: Any, frame: FrameType | None) -> None:
-    """For each caller, up to the harness or to an import: what a library loads is its own."""
+    """Note a file for each caller, up to the harness or an import: a library's own are not."""
     if (path := _absolute(given)) in written:
         return
     found = stamp(path)

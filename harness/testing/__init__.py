@@ -1,8 +1,7 @@
 """Conformance checks for models. `harness check` runs the same list."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from ..contract.interfaces import Model
@@ -13,12 +12,7 @@ __all__ = ["CHECKS", "CheckFailed", "NotApplicable", "Subject", "parametrize_wit
 
 
 def parametrize_with_checks(
-    *models: str | type[Model],
-    options: Mapping[str, Any] | None = None,
-    plugins: Sequence[Path | str] = (),
-    dataset: str | None = None,
-    task: str | None = None,
-    device: str = "cpu",
+    *models: str | type[Model], **keywords: Any
 ) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Make a pytest test run once for each check of each model, given by name or as a class.
 
@@ -27,10 +21,14 @@ def parametrize_with_checks(
             check()
 
     A check that does not apply to a model is skipped.
+
+    Args:
+        models: Names, or subclasses of `Model`.
+        keywords: Those of `Subject`.
     """
     import pytest
 
-    subjects = [Subject(model, options or {}, plugins, dataset, task, device) for model in models]
+    subjects = [Subject(model, **keywords) for model in models]
     cases = [
         pytest.param(partial(check, subject), id=f"{subject.name}-{check.__name__}")
         for subject in subjects

@@ -146,11 +146,14 @@ def inputs_are_left_unchanged(subject: Subject) -> None:
             )
 
     for trial in subject.trials:
-        train = copy.deepcopy(trial.train)
-        model = subject.fit(trial, train)
-        require_unchanged("fit()", train, trial.train)
+        train = copy.deepcopy(trial.cases.train)
+        model = subject.fit(trial, lambda _: train)  # noqa: B023
+        require_unchanged("fit()", train, trial.cases.train)
         for call in trial.calls:
-            given, ctx = copy.deepcopy(call.inputs), Context(seeding.generator(), subject.device)
+            given, ctx = (
+                copy.deepcopy(call.inputs),
+                Context(seeding.generator(), subject.job.request.device),
+            )
             with blamed_on(str(call)):
                 getattr(model, call.query.method)(*given, ctx)
             require_unchanged(call, given, call.inputs)
@@ -240,7 +243,7 @@ def _image_calls(subject: Subject, method: str | None = None) -> list[tuple[Tria
 
 
 def _trained(subject: Subject) -> list[Trial]:
-    if found := [trial for trial in subject.trials if trial.train is not None]:
+    if found := [trial for trial in subject.trials if trial.cases.train is not None]:
         return found
     raise NotApplicable("the model is not fitted")
 

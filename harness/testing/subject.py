@@ -2,28 +2,27 @@
 
 import contextlib
 import copy
-import logging
 import unittest
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from ..contract.context import Context
 from ..contract.interfaces import Cases, Model, Setting, Task
-from ..contract.options import parse
-from ..contract.queries import Examinee
 from ..data.images import Split
-from ..errors import AnswerError, UsageError, origin, summarise
+from ..errors import AnswerError, UsageError, explain
 from ..running.datasets import Source
-from ..running.jobs import Workbench
-from ..running.registry import Entry, Registry
-from ..support import seeding
+from ..running.fits import Fit
+from ..running.jobs import Job
+from ..running.plan import lacking, lone_job
+from ..running.request import CHECK, Request
+from ..running.runner import Runner
+from ..support.progress import log
+from ..support.seeding import globals_restored
 from . import trials
 from .trials import IMAGE_QUERIES, Call, Trial
 
-log = logging.getLogger("harness")
+KEYWORDS = tuple(name for name in CHECK if name not in ("jobs", "timeout"))
 
 
 class CheckFailed(AssertionError):
@@ -38,63 +37,75 @@ class NotApplicable(unittest.SkipTest):
 def blamed_on(action: str) -> Iterator[None]:
     """Turns whatever the model raises into a failed check that says where."""
     try:
-        yield
+        with globals_restored():
+            yield
     except AnswerError as error:
         raise CheckFailed(str(error)) from error
     except (Exception, SystemExit) as error:
         log.debug("%s failed", action, exc_info=True)
         advice = " Copy an input before you write to it." * ("read-only" in str(error))
-        raise CheckFailed(
-            f"{action} raised {summarise(error)} ({origin(error)}).{advice}"
-        ) from error
+        raise CheckFailed(f"{action} raised {explain(error)}.{advice}") from error
 
 
-@dataclass(eq=False)
 class Subject:
-    """Nothing is loaded until a check needs it, and each trial is fitted once for all checks."""
+    """A model under test. Nothing is loaded until a check needs it, and a trial is fitted once.
 
-    model: str | type[Model]
-    options: Mapping[str, Any] = field(default_factory=dict)
-    plugins: Sequence[Path | str] = ()
-    dataset: str | None = None  # in place of the made-up images
-    task: str | None = None  # in place of the trials that would be chosen
-    device: str = "cpu"
-    _fits: dict[Trial, Model] = field(default_factory=dict, init=False, repr=False)
+    Args:
+        model: A name, or a subclass of `Model`.
+        options: The model's options.
+        keywords: `plugins`; `device`, which is "cpu" by default; `task`, whose calls are then
+            checked; and `dataset` with the options for reading it, in place of made-up images.
+    """
+
+    def __init__(
+        self, model: str | type[Model], options: Mapping[str, Any] | None = None, **keywords: Any
+    ) -> None:
+        given = {"model": model, "options": options, "device": "cpu"} | keywords
+        self.request = Request.of(KEYWORDS, **given).single()
+
+    @classmethod
+    def on(cls, runner: Runner) -> Self:
+        """The model of a runner's own request."""
+        subject = cls.__new__(cls)
+        vars(subject).update(request=runner.request, runner=runner)
+        return subject
 
     @property
     def name(self) -> str:
-        return self.model if isinstance(self.model, str) else self.model.__name__
+        return self.request.model[0]
+
+    @property
+    def cls(self) -> type[Model]:
+        return self.runner.model_class(self.name)
 
     @cached_property
-    def cls(self) -> type[Model]:
-        return self._entry.load()
+    def runner(self) -> Runner:
+        return Runner(self.request)
+
+    @cached_property
+    def job(self) -> Job:
+        return lone_job(self.runner, self.request)
 
     def create(self) -> Model:
-        cls = self.cls
-        options = parse(cls, self._entry.options | dict(self.options))
-        seeding.seed_globals("construct")
+        job = self.job
         with blamed_on("__init__()"):
-            return cls(**options)
+            return self.runner.build(job)
 
-    def fit(self, trial: Trial, train: Any = None) -> Model:
-        """A new fit, by default on a copy of the data so that one fault cannot cause another."""
-        model = self.create()
-        if trial.train is not None:
-            seeding.seed_globals("fit")
-            ctx = Context(seeding.generator("fit"), self.device, corruption=trial.corruption)
-            with blamed_on(f"fit() on {trial.name}"):
-                model.fit(copy.deepcopy(trial.train) if train is None else train, ctx)
-        return model
+    def fit(self, trial: Trial, copier: Callable[[Any], Any] = copy.deepcopy) -> Model:
+        """A new fit, on what `copier` makes of the training data."""
+        self.create()
+        with blamed_on(f"fit() on {trial.name}"):
+            return self.runner.train(self.job, trial.cases, copier).model
 
     def fitted(self, trial: Trial) -> Model:
-        if trial not in self._fits:
-            self._fits[trial] = self.fit(trial)
-        return self._fits[trial]
+        trial.model = trial.model or self.fit(trial)
+        return trial.model
 
     def ask(self, model: Model, call: Call, seed: int = 0) -> Any:
         """The checked answer."""
         with blamed_on(str(call)):
-            return Examinee(model, seed, self.device).ask(call.query, *call.inputs)
+            examinee = self.runner.examinee(replace(self.job, seed=seed), Fit(model, 0))
+            return examinee.ask(call.query, *call.inputs)
 
     def calls(self) -> Iterator[tuple[Trial, Model, Call]]:
         """Each call of each trial, with the model that was fitted for it."""
@@ -107,17 +118,18 @@ class Subject:
         """Images for an image model; for any other query, the first task that asks it."""
         refusals: list[str] = []
         groups: list[Iterable[Trial]] = []
-        if self.task is None and any(query.offered_by(self.cls) for query in IMAGE_QUERIES):
-            kinds = [trials.BINARY] if self.dataset else [trials.BINARY, trials.GRADED]
+        if self._task is None and any(query.offered_by(self.cls) for query in IMAGE_QUERIES):
+            kinds = [trials.BINARY] if self._dataset else [trials.BINARY, trials.GRADED]
             groups += [self._image_trials(self._splits(kind), refusals) for kind in kinds]
         methods = {query.method for query in IMAGE_QUERIES}
         by_needs: dict[frozenset[str], dict[str, Task]] = {}
         for name, task in self._tasks():
             needs = frozenset(query.method for query in task.needs)
-            offered = any(query.offered_by(self.cls) for query in task.needs)
-            if self.task and not offered:
-                raise UsageError(f"{self.name} cannot do {name}, which needs {_any_of(needs)}.")
-            if offered and (self.task or not needs <= {query.method for query in IMAGE_QUERIES}):
+            if (reason := lacking(self.runner, self.name, name, task.needs)) and self._task:
+                raise UsageError(reason)
+            if not reason and (
+                self._task or not needs <= {query.method for query in IMAGE_QUERIES}
+            ):
                 by_needs.setdefault(needs, {})[name] = task
             methods |= needs
         groups += [self._task_trials(tasks, refusals) for tasks in by_needs.values()]
@@ -130,38 +142,33 @@ class Subject:
             "Name a dataset or a task that it accepts: --dataset, --task."
         )
 
-    @cached_property
-    def _bench(self) -> Workbench:
-        return Workbench(Registry(self.plugins))
+    @property
+    def _task(self) -> str | None:
+        return next(iter(self.request.task), None)
 
-    @cached_property
-    def _entry(self) -> Entry:
-        if isinstance(self.model, str):
-            return self._bench.registry.find("model", self.model)
-        return Entry("model", self.name, self.model, "the class given", module=None)
+    @property
+    def _dataset(self) -> str | None:
+        return self.request.given(["dataset"]).get("dataset", [None])[0]
 
     def _tasks(self) -> Iterator[tuple[str, Task]]:
-        if self.task:
-            yield self.task, self._bench.task(self.task)
-            return
-        for name in self._bench.registry.entries["task"]:
+        for name in self.request.task or self.runner.registry.entries["task"]:
             try:
-                task = self._bench.task(name)
+                yield name, self.runner.task(name)
             except Exception:  # someone else's broken task is no fault of this model
+                if self._task:
+                    raise
                 log.debug("The task %s is unusable", name, exc_info=True)
-            else:
-                yield name, task
 
     def _splits(self, kinds: Any) -> Iterable[tuple[Split, Split]]:
-        if self.dataset:
-            return [self._bench.splits(Source(self.dataset))]
+        if self._dataset:
+            return [self.runner.splits(Source(self._dataset, reading=self.request.reading))]
         return trials.made_up_splits(kinds)
 
-    def _accepts(self, inputs: Any, refusals: list[str]) -> bool:
-        model = self.create()
+    def _accepts(self, cases: Cases[Any], refusals: list[str]) -> bool:
+        self.create()
         with blamed_on("accept()"):
             try:
-                model.accept(copy.deepcopy(inputs))
+                self.runner.offer(self.job, cases)
             except UsageError as error:
                 refusals.append(str(error).removesuffix("."))
                 return False
@@ -172,32 +179,27 @@ class Subject:
     ) -> Iterator[Trial]:
         for train, test in splits:
             trial = trials.image_trial(self.cls, train.images, test.images)
-            if self._accepts(trial.train, refusals):
+            if self._accepts(trial.cases, refusals):
                 yield trial
 
     def _task_trials(self, tasks: dict[str, Task], refusals: list[str]) -> Iterator[Trial]:
         for name, task in tasks.items():
             for train, test in self._splits(trials.BINARY) if task.uses_dataset else [(None, None)]:
-                setting = Setting(
-                    train,
-                    test,
-                    None if train is None else "incomplete",
-                    limit=trials.EXAMPLES,
-                    train_limit=trials.TRAINING_EXAMPLES,
-                )
+                limits: Any = {"limit": trials.EXAMPLES, "train_limit": trials.TRAINING_EXAMPLES}
                 try:
-                    cases = task.prepare(setting)
+                    cases = task.prepare(
+                        Setting(train, test, "incomplete" if train else None, **limits)
+                    )
                 except UsageError as error:
                     refusals.append(f"{name}: {error}".removesuffix("."))
                     continue
-                if self._accepts(cases.preview if cases.train is None else cases.train, refusals):
-                    yield self._record(name, task, cases)
+                if self._accepts(cases, refusals):
+                    yield self._record(Trial(name, cases, []), task)
 
-    def _record(self, name: str, task: Task, cases: Cases[Any]) -> Trial:
-        trial = Trial(name, cases.train, cases.corruption, [])
-        recorder = trials.Recorder(self.fit(trial), self.device)
-        with blamed_on(f"The model's run on {name}"):
-            task.evaluate(cases, recorder)
+    def _record(self, trial: Trial, task: Task) -> Trial:
+        recorder = trials.Recorder(self.fit(trial), self.job.request.device)
+        with blamed_on(f"The model's run on {trial.name}"):
+            task.evaluate(trial.cases, recorder)
         trial.calls.extend(recorder.calls.values())
         return trial
 

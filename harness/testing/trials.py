@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ..contract.interfaces import Cases, Model
 from ..contract.queries import LOG_PROB, PREDICT, SAMPLE, Examinee, Query
-from ..data.images import Corruption, Images, Mask, Split
+from ..data.images import Images, Mask, Split
 from ..support import seeding
 
 IMAGE_QUERIES = (SAMPLE, PREDICT, LOG_PROB)
@@ -33,14 +34,14 @@ class Call:
         return Call(self.query, (batch, *self.inputs[1:]))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Trial:
     """Training data, and one call of each query that the fitted model answers."""
 
     name: str
-    train: Any
-    corruption: Corruption | None
+    cases: Cases[Any]
     calls: list[Call]
+    model: Model | None = None  # once it has been fitted
 
 
 class Recorder(Examinee):
@@ -65,11 +66,12 @@ def image_trial(model: type, train: Images, test: Images) -> Trial:
         if query.offered_by(model)
     ]
     size = "x".join(map(str, test.values.shape[1:]))
-    return Trial(f"{size} images with {test.levels} levels", train, _scatter, calls)
+    cases = Cases(train=train, corruption=_scatter, test=None, examples=len(test), protocol={})
+    return Trial(f"{size} images with {test.levels} levels", cases, calls)
 
 
 def made_up_splits(kinds: list[tuple[tuple[int, int, int], int]]) -> Iterator[tuple[Split, Split]]:
-    """Ramps of random direction: each pixel says much about the others."""
+    """Ramps of random direction, of each kind in turn: each pixel says much about the others."""
     for (channels, rows, columns), levels in kinds:
         rng = seeding.generator("made-up images")
         count = TRAINING_EXAMPLES + EXAMPLES
@@ -81,6 +83,6 @@ def made_up_splits(kinds: list[tuple[tuple[int, int, int], int]]) -> Iterator[tu
 
 
 def _scatter(images: Images, rng: np.random.Generator) -> Mask:
-    """Each image loses its own share of its pixels."""
+    """Hide a share of each image's pixels, another share for each."""
     count, _, rows, columns = images.values.shape
     return rng.random((count, 1, rows, columns)) > rng.uniform(0.2, 0.6, (count, 1, 1, 1))

@@ -35,7 +35,10 @@ class Conditional:
 class Gaussian(harness.Model):
     """One Gaussian over all pixels, conditioned exactly on those observed."""
 
-    ridge: Annotated[float, Meta(ge=1e-6)] = 0.003
+    ridge: Annotated[
+        float,
+        Meta(ge=1e-06, description="The least that is added to each eigenvalue of the covariance."),
+    ] = 0.003
 
     mean: Floats  # (pixel,)
     precision: Floats  # (pixel, pixel)

@@ -16,7 +16,9 @@ from .tables import blocks, flat, pixel_means
 class NearestNeighbours(harness.Model):
     """Each hidden pixel is its mean over the nearest training images that show it."""
 
-    neighbours: Annotated[int, Meta(ge=1)] = 20
+    neighbours: Annotated[
+        int, Meta(ge=1, description="Training images that are averaged for a pixel.")
+    ] = 20
 
     train: harness.Images
     means: NDArray[np.float64]  # (pixel,), for pixels that no neighbour shows

@@ -18,7 +18,9 @@ from .stopping import Iterative
 class LoopyBeliefPropagation(Iterative):
     """Sum-product on the network's factor graph, with all messages updated at once."""
 
-    damping: Annotated[float, Meta(ge=0, lt=1)] = 0.5  # the share of the old message that is kept
+    damping: Annotated[
+        float, Meta(ge=0, lt=1, description="The share of the old message that is kept.")
+    ] = 0.5
 
     def marginals(self, networks: harness.Networks, ctx: harness.Context) -> harness.Marginals:
         graph = _FactorGraph(networks)

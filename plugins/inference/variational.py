@@ -1,6 +1,9 @@
 """Variational inference in Spatial Bayes Networks (Gangloff et al.)."""
 
 from abc import ABC, abstractmethod
+from typing import Annotated
+
+from msgspec import Meta
 
 import harness
 
@@ -40,7 +43,9 @@ class MeanField(_Variational):
 class MarkovTree(_Variational):
     """Variational inference with a Markov tree, started from the mean-field fit."""
 
-    root: families.Root = "tree"  # "joint" lets b and c depend on all three roots
+    root: Annotated[
+        families.Root, Meta(description="joint lets the first level depend on all three roots.")
+    ] = "tree"
 
     def start(self, layers: Layers) -> Fit:
         return self._tree_start(layers, self.root)
@@ -49,7 +54,10 @@ class MarkovTree(_Variational):
 class TripletTree(_Variational):
     """Auxiliary variational inference with a Spatial Triplet Markov Tree."""
 
-    auxiliary: families.Auxiliary = "replica"
+    auxiliary: Annotated[
+        families.Auxiliary,
+        Meta(description="The law by which the auxiliaries imitate a node's neighbours."),
+    ] = "replica"
 
     def start(self, layers: Layers) -> Fit:
         start = families.triplet_tree(

@@ -130,7 +130,7 @@ def gradients(tree: Tree, pixels: Tensor, fewer: Tensor | None = None) -> list[T
 
 
 def _second_holes(train: harness.Images, ctx: harness.Context) -> Tensor:
-    """(hole, position): from the task's corruption, or else the training images' own holes."""
+    """A stock of second holes: (hole, position), True where hidden."""
     some = train[ctx.rng.permutation(len(train))[:SECOND_HOLES]]
-    observed = ctx.corruption(some, ctx.rng) if ctx.corruption else some.observed
+    observed = harness.second_holes(train, ctx.corruption)(some, ctx.rng)
     return torch.from_numpy(~np.broadcast_to(observed, some.values.shape)).flatten(1).to(ctx.device)

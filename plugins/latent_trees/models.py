@@ -22,23 +22,44 @@ from .tree import Tree, encode, passes
 
 T = TypeVar("T")
 Positive = Annotated[int, Meta(ge=1)]
-Rate = Annotated[float, Meta(gt=0, le=10)]
+Epochs = Annotated[int, Meta(ge=1, description="Passes over the training set.")]
+Rate = Annotated[
+    float, Meta(gt=0, le=10, description="Adam's. It is held for half the run, then falls to 0.")
+]
+Objective = Annotated[
+    Literal["likelihood", "conditional"],
+    Meta(description="likelihood is the paper's, and conditional favours filling holes."),
+]
 Share = Annotated[float, Meta(gt=0, le=1)]
 
 MOST_PARAMETERS = 250_000_000  # each takes 20 bytes in training
 
 
 class LatentTree(harness.Model):
-    kernels: tuple[
-        Positive, ...
-    ] = ()  # of the layers below the root; by default as the image needs
-    states: Annotated[tuple[Positive, ...], Meta(min_length=2)] = (32, 64, 1024)
-    epochs: Positive = 10
-    batch_size: Positive = 256
+    kernels: Annotated[
+        tuple[Positive, ...],
+        Meta(description="Sides of the kernels below the root. Empty follows the image."),
+    ] = ()
+    states: Annotated[
+        tuple[Positive, ...],
+        Meta(
+            min_length=2,
+            description="One for each kernel, then the root's. The last but one repeats as needed.",
+        ),
+    ] = (32, 64, 1024)
+    epochs: Epochs = 10
+    batch_size: Annotated[
+        Positive, Meta(description="Examples in a step, up to a 32nd of the training set.")
+    ] = 256
     learning_rate: Rate = 0.15
-    objective: Literal["likelihood", "conditional"] = "likelihood"
-    start: Literal["data", "random"] = "data"
-    fused: bool = False  # on a GPU, compile the step and replay it as a CUDA graph
+    objective: Objective = "likelihood"
+    start: Annotated[
+        Literal["data", "random"],
+        Meta(description="Whether the first weights come from the training images."),
+    ] = "data"
+    fused: Annotated[
+        bool, Meta(description="On a GPU, compile the step and replay it as a CUDA graph.")
+    ] = False
 
     usual_layers: ClassVar[
         tuple[tuple[int, int], tuple[int, int]]
@@ -113,7 +134,7 @@ class LatentTree(harness.Model):
         save_file(tensors, Path(folder, "model.safetensors"))
 
     def load(self, folder: Path) -> None:
-        """The file holds its own geometry, so it opens whatever this instance's options are."""
+        """Read a saved tree. The file holds its geometry, so it opens under any options."""
         tensors = load_file(Path(folder, "model.safetensors"))
         shape, kernels, strides = (
             tensors[name].tolist() for name in ("shape", "kernels", "strides")
@@ -158,13 +179,26 @@ class QuadTree(LatentTree):
 class DenseLatentTree(LatentTree):
     """Dense Latent Tree (Kaltwang et al.): overlapping parts, with exact inference."""
 
-    strides: tuple[Positive, ...] = ()  # 2 in each layer by default
-    epochs: Positive = 4
+    strides: Annotated[
+        tuple[Positive, ...], Meta(description="One for each kernel. Empty means 2.")
+    ] = ()
+    epochs: Epochs = 4
     learning_rate: Rate = 0.3
-    objective: Literal["likelihood", "conditional"] = "conditional"
-    sampler: Literal["paper", "calibrated"] = "paper"
-    anchors: Share = 0.2  # of the hidden pixels, for the calibrated sampler
-    tempering: Annotated[tuple[Share, ...], Meta(min_length=2)] = (1.0, 0.3, 0.5)
+    objective: Objective = "conditional"
+    sampler: Annotated[
+        Literal["paper", "calibrated"],
+        Meta(description="paper is its Eq. 6, and calibrated is less over-confident."),
+    ] = "paper"
+    anchors: Annotated[
+        Share, Meta(description="The share of hidden pixels that calibrated draws first.")
+    ] = 0.2
+    tempering: Annotated[
+        tuple[Share, ...],
+        Meta(
+            min_length=2,
+            description="Scales each layer's log messages, in predict and in calibrated.",
+        ),
+    ] = (1.0, 0.3, 0.5)
 
     query_options = "sampler", "anchors", "tempering"
     usual_layers = (4, 2), (5, 2)
@@ -173,7 +207,7 @@ class DenseLatentTree(LatentTree):
         return self.strides or [min(kernel, 2) for kernel in kernels]
 
     def _tempering(self) -> Sequence[float]:
-        """Overlap counts each pixel many times, which makes untempered marginals over-confident."""
+        """Each layer's factor. Overlap counts a pixel many times, which breeds over-confidence."""
         return _for_layers(self.tempering, len(self.tree.weights))
 
     def _complete(
@@ -187,7 +221,7 @@ class DenseLatentTree(LatentTree):
 
 
 def _for_layers(values: Sequence[T], count: int) -> list[T]:
-    """The last value is the root's. The others count up from the pixels, and their last repeats."""
+    """A value for each layer. The last is the root's, and the last but one repeats."""
     return [*_repeat_last(values[:-1], count - 1), values[-1]]
 
 

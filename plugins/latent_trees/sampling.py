@@ -111,7 +111,7 @@ class Sampler:
 
 
 def _pick(probabilities: Tensor, uniform: Tensor) -> Tensor:
-    """By inverting the distribution function: one random number per node, not one per state."""
+    """Draw states by inverting the distribution function: one random number for each node."""
     cumulative = probabilities.cumsum(-1)
     return torch.searchsorted(cumulative, (1 - uniform[..., None]) * cumulative[..., -1:])[..., 0]
 

@@ -18,7 +18,7 @@ Scores = list[NDArray[np.float32]]
 
 
 def random_scores(geometry: Geometry, rng: np.random.Generator) -> Scores:
-    """For each layer, and then for a uniform prior."""
+    """Random scores for each layer, and then those of a uniform prior."""
     layers = [rng.standard_normal(layer.weight_shape, np.float32) for layer in geometry.layers]
     return [*layers, np.zeros(geometry.layers[-1].states, np.float32)]
 

@@ -34,11 +34,22 @@ MOST_VALUES = 2**16  # per image
 class MaskedDiffusion(harness.Model):
     """A network that hides more of what is observed, restores it, and draws by unmasking."""
 
-    width: Annotated[int, Meta(ge=2, multiple_of=2)] = 24
+    width: Annotated[
+        int,
+        Meta(
+            ge=2,
+            multiple_of=2,
+            description="Features at the finest grid. Coarser ones have up to three times as many.",
+        ),
+    ] = 24
     epochs: Epochs = None
-    batch_size: Positive = 64
-    learning_rate: Annotated[float, Meta(gt=0)] = 0.015
-    steps: Positive = 8
+    batch_size: Annotated[
+        Positive, Meta(description="Examples in a step, up to an eighth of the training set.")
+    ] = 64
+    learning_rate: Annotated[
+        float, Meta(gt=0, description="Muon's peak rate. Adam trains the rest at a quarter of it.")
+    ] = 0.015
+    steps: Annotated[Positive, Meta(description="Passes of the network for each draw.")] = 8
 
     query_options = ("steps",)
     network: Restorer
@@ -61,13 +72,14 @@ class MaskedDiffusion(harness.Model):
         ]
         # A pixel is asked for when it is missing, and can be learned only when it is not.
         weights = torch.from_numpy(1 / train.observed.mean(0).clip(RAREST)).float().to(ctx.device)
-        holes = SecondHoles(train, ctx)
+        # Where there are real holes they are borrowed, so the network cannot tell the two apart.
+        holes = harness.second_holes(train, ctx.corruption if train.observed.all() else None)
         epochs = self.epochs or epochs_for(len(train), USUAL_EPOCHS)
         size = max(min(self.batch_size, len(train) // 8), 1)  # small sets need their steps too
         for batch in scheduled_batches(optimisers, len(train), epochs, size, ctx):
             images = train[batch]
             shades, known = tensors(images, ctx.device)
-            shown = torch.from_numpy(holes.shown(images)).to(ctx.device)
+            shown = torch.from_numpy(_shown(images, holes, ctx.rng)).to(ctx.device)
             if not (wanted := known & ~shown).any():
                 continue
             truth = (shades[wanted] * (train.levels - 1)).round().long()
@@ -120,27 +132,13 @@ class MaskedDiffusion(harness.Model):
         return shades
 
 
-class SecondHoles:
-    """What to hide in training, so that the known pixels can stand in for the missing ones."""
-
-    def __init__(self, train: harness.Images, ctx: harness.Context) -> None:
-        self._observed, self._ctx = train.observed, ctx
-        self._holed = np.flatnonzero(~train.observed.all((1, 2, 3)))
-
-    def shown(self, images: harness.Images) -> harness.Mask:
-        """The pixels that stay. Some second holes are partly open, as later steps meet them."""
-        rng, count = self._ctx.rng, len(images)
-        opened = rng.random((count, 1, 1, 1)) ** 2 * (rng.random((count, 1, 1, 1)) > WHOLE_HOLES)
-        return images.observed & (self._holes(images) | (rng.random(images.values.shape) < opened))
-
-    def _holes(self, images: harness.Images) -> harness.Mask:
-        """Borrowed from other images, so that the network cannot tell them from the real ones."""
-        rng, corruption = self._ctx.rng, self._ctx.corruption
-        if len(self._holed):
-            return self._observed[rng.choice(self._holed, len(images))]
-        if corruption:
-            return corruption(images, rng)
-        return rng.random(images.values.shape) < rng.random((len(images), 1, 1, 1))
+def _shown(
+    images: harness.Images, holes: harness.Corruption, rng: np.random.Generator
+) -> harness.Mask:
+    """The pixels that stay. Some second holes are partly open, as later steps meet them."""
+    count = len(images)
+    opened = rng.random((count, 1, 1, 1)) ** 2 * (rng.random((count, 1, 1, 1)) > WHOLE_HOLES)
+    return images.observed & (holes(images, rng) | (rng.random(images.values.shape) < opened))
 
 
 def _losses(logits: Tensor, truth: Tensor) -> Tensor:
@@ -152,6 +150,6 @@ def _losses(logits: Tensor, truth: Tensor) -> Tensor:
 
 
 def _passes(images: harness.Images, ctx: harness.Context) -> Iterator[tuple[Tensor, Tensor]]:
-    """In parts whose feature maps stay in the processor's cache."""
+    """The images as tensors, in parts whose feature maps stay in the processor's cache."""
     step = len(images) if ctx.device != "cpu" else max(VALUES_PER_PASS // images.values[0].size, 1)
     return (tensors(images[at : at + step], ctx.device) for at in range(0, len(images), step))

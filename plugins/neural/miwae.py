@@ -15,7 +15,7 @@ import harness
 
 from .likelihoods import Bernoulli, Logistic
 from .storage import Sized, restore, store
-from .training import Epochs, epochs_for, scheduled_batches, tensors
+from .training import BatchSize, Epochs, PeakRate, epochs_for, scheduled_batches, tensors
 
 Positive = Annotated[int, Meta(ge=1)]
 
@@ -55,13 +55,15 @@ class Autoencoder(Sized):
 class Miwae(harness.Model):
     """MIWAE (Mattei and Frellsen): an importance-weighted autoencoder of the observed pixels."""
 
-    latent: Positive = 16
-    width: Positive = 256
-    particles: Positive = 5  # in the training bound
-    proposals: Positive = 200  # to weigh or resample, for each answer
+    latent: Annotated[Positive, Meta(description="Dimensions of the code.")] = 16
+    width: Annotated[Positive, Meta(description="Units in each of the hidden layers.")] = 256
+    particles: Annotated[
+        Positive, Meta(description="Importance samples in the training bound.")
+    ] = 5
+    proposals: Annotated[Positive, Meta(description="Importance samples for each answer.")] = 200
     epochs: Epochs = None
-    batch_size: Positive = 128
-    learning_rate: Annotated[float, Meta(gt=0)] = 0.006
+    batch_size: BatchSize = 128
+    learning_rate: PeakRate = 0.006
 
     query_options = ("proposals",)
     network: Autoencoder

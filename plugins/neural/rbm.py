@@ -14,7 +14,7 @@ from torch import Tensor
 import harness
 
 from .machine import Machine
-from .training import Epochs, epochs_for, scheduled_batches
+from .training import BatchSize, Epochs, PeakRate, epochs_for, scheduled_batches
 
 USUAL_EPOCHS = 2
 WEIGHT_SCALE = 0.05
@@ -31,11 +31,13 @@ MOST_STATES = 2**20  # pixels times levels: a sweep holds a probability for each
 class RestrictedBoltzmann(harness.Model):
     """Restricted Boltzmann machine, which imputes the missing pixels as it learns."""
 
-    units: Annotated[int, Meta(ge=1)] = 4096
+    units: Annotated[int, Meta(ge=1, description="Hidden units. The default is the paper's.")] = (
+        4096
+    )
     epochs: Epochs = None
-    batch_size: Annotated[int, Meta(ge=1)] = 128
-    learning_rate: Annotated[float, Meta(gt=0)] = 0.003
-    sweeps: Annotated[int, Meta(ge=1)] = 15
+    batch_size: BatchSize = 128
+    learning_rate: PeakRate = 0.003
+    sweeps: Annotated[int, Meta(ge=1, description="Gibbs sweeps for each draw.")] = 15
 
     query_options = ("sweeps",)
     machine: Machine

@@ -107,14 +107,14 @@ def _normalised(features: Tensor) -> Tensor:
 
 
 def _zeroed(layer: nn.Module) -> nn.Module:
-    """A branch that starts by adding nothing lets a deep network train at a high rate."""
+    """Zero a layer. A branch that starts by adding nothing lets a network train at a high rate."""
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)
     return layer
 
 
 def _basis(levels: int) -> Tensor:
-    """(knot, level). Beyond `MOST_KNOTS` levels, logits are interpolated between knots.
+    """Turns knots into levels: (knot, level). Beyond `MOST_KNOTS`, logits are interpolated.
 
     Black and white keep knots of their own, since images often pile up at both.
     """

@@ -17,11 +17,16 @@ COOL_DOWN = 0.5
 FEWEST_IMAGES_SEEN = 30_000
 MOST_EPOCHS = 100
 
-Epochs = Annotated[int, Meta(ge=1)] | None  # None leaves it to `epochs_for`
+Epochs = Annotated[
+    Annotated[int, Meta(ge=1)] | None,
+    Meta(description="Passes over the training set. By default, a small set gets more of them."),
+]
+BatchSize = Annotated[int, Meta(ge=1, description="Examples in a training step.")]
+PeakRate = Annotated[float, Meta(gt=0, description="Adam's learning rate at its peak.")]
 
 
 def epochs_for(examples: int, usual: int) -> int:
-    """A small set needs more passes for a useful number of steps, but too many memorise it."""
+    """The default epochs. A small set needs more for enough steps, but too many memorise it."""
     return max(usual, min(math.ceil(FEWEST_IMAGES_SEEN / examples), MOST_EPOCHS))
 
 

@@ -2,11 +2,9 @@
 
 import math
 from pathlib import Path
-from typing import Annotated
 
 import numpy as np
 import torch
-from msgspec import Meta
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
@@ -14,7 +12,7 @@ from torch.nn import functional
 import harness
 
 from .storage import Sized, restore, store
-from .training import Epochs, epochs_for, scheduled_batches, tensors
+from .training import BatchSize, Epochs, PeakRate, epochs_for, scheduled_batches, tensors
 
 USUAL_EPOCHS = 2
 LARGEST_SIDE = 128  # the two root layers then hold 120 million weights
@@ -52,8 +50,8 @@ class UNet(harness.Model):
     """The paper's U-Net. It needs complete targets: without them it only learns to copy."""
 
     epochs: Epochs = None
-    batch_size: Annotated[int, Meta(ge=1)] = 128
-    learning_rate: Annotated[float, Meta(gt=0)] = 0.006
+    batch_size: BatchSize = 128
+    learning_rate: PeakRate = 0.006
 
     network: Network
 

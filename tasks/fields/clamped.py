@@ -95,7 +95,7 @@ def score_draws(draws: Labels, truth: Labels) -> dict[str, harness.Score]:
 
 
 def _score_transitions(test: harness.Pyramids, model: harness.Examinee) -> harness.Score:
-    """Asked last and from the top down, so no level is shown before it has been scored."""
+    """The log-loss, asked last and from the top down: no level is shown before it is scored."""
     losses = np.zeros(len(test))
     for coarse, fine in pairwise(test.levels):
         for rows in model.chunks(len(test), "transitions", FIELDS_PER_CALL):

@@ -18,8 +18,8 @@ OpenPercent = Annotated[int, Meta(ge=1, le=99)]
 class Hole(Inpainting):
     """Fill one rectangular hole, at a random place in each training and test image."""
 
-    height: Annotated[int, Meta(ge=1)] = 12
-    width: Annotated[int, Meta(ge=1)] = 12
+    height: Annotated[int, Meta(ge=1, description="Rows of the hole.")] = 12
+    width: Annotated[int, Meta(ge=1, description="Columns of the hole.")] = 12
 
     def corrupt(self, images: harness.Images, rng: np.random.Generator) -> harness.Mask:
         return corruptions.hole(images, rng, self.height, self.width)
@@ -42,7 +42,7 @@ class Strokes(Inpainting):
 class Dropout(Inpainting):
     """Fill a percentage of the pixels, missing completely at random."""
 
-    rate: Percent = 50
+    rate: Annotated[Percent, Meta(description="The percentage of pixels that is hidden.")] = 50
 
     def corrupt(self, images: harness.Images, rng: np.random.Generator) -> harness.Mask:
         return corruptions.dropout(images, rng, self.rate)
@@ -51,8 +51,10 @@ class Dropout(Inpainting):
 class AtRandom(Inpainting):
     """Missing at random: a right-half pixel vanishes at a rate set by its mirror image's shade."""
 
-    bright: OpenPercent = 60
-    dark: OpenPercent = 20
+    bright: Annotated[
+        OpenPercent, Meta(description="The percentage hidden where the mirror image is bright.")
+    ] = 60
+    dark: Annotated[OpenPercent, Meta(description="The percentage hidden where it is dark.")] = 20
 
     def corrupt(self, images: harness.Images, rng: np.random.Generator) -> harness.Mask:
         return corruptions.at_random(images, rng, self.bright, self.dark)
@@ -61,8 +63,12 @@ class AtRandom(Inpainting):
 class NotAtRandom(Inpainting):
     """Missing not at random: bright pixels vanish at one percentage, dark ones at another."""
 
-    bright: OpenPercent = 60
-    dark: OpenPercent = 20
+    bright: Annotated[
+        OpenPercent, Meta(description="The percentage of bright pixels that is hidden.")
+    ] = 60
+    dark: Annotated[
+        OpenPercent, Meta(description="The percentage of dark pixels that is hidden.")
+    ] = 20
 
     def corrupt(self, images: harness.Images, rng: np.random.Generator) -> harness.Mask:
         return corruptions.not_at_random(images, rng, self.bright, self.dark)

@@ -42,7 +42,7 @@ def terms(completions: Completions) -> dict[str, Floats]:
 
 
 def scores(chunks: list[dict[str, Floats]], pixels: np.ndarray) -> dict[str, harness.Score]:
-    """`pixels` counts each image's scored pixels."""
+    """The columns, from each chunk's terms. `pixels` counts each image's scored pixels."""
     scored = pixels > 0
     columns = {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}
     found = {name: metric.mean(columns[name], scored) for name, metric in MEANS.items()}
@@ -56,5 +56,5 @@ def scores(chunks: list[dict[str, Floats]], pixels: np.ndarray) -> dict[str, har
 
 
 def _pooled_root(errors: Floats, pixels: np.ndarray) -> float:
-    """An unbiased estimate of a squared error, from draws, can fall below 0."""
+    """The root of the pooled error, whose unbiased estimate from draws can fall below 0."""
     return max(float(np.average(errors, weights=pixels)), 0) ** 0.5

@@ -99,7 +99,7 @@ class Deep(WithEvidence):
 
 
 def _gap(bound: NDArray[np.float64], log_evidence: Any) -> NDArray[np.float64]:
-    """A bound above log Z would pass for the tightest on the board, so it is refused."""
+    """log Z less the bound. A bound above log Z would pass for the tightest, so it is refused."""
     gap = log_evidence - bound
     rounding = 1e-5 * (1 + np.abs(log_evidence))
     if (gap < -rounding).any():

@@ -18,13 +18,13 @@ BATCH = 200
 
 @dataclass(frozen=True)
 class Judge:
-    """Its methods take (..., channel, row, column) in [0, 1], and keep the leading axes."""
+    """A classifier. Its methods take (..., channel, row, column) in [0, 1]."""
 
     network: MLPClassifier
 
     @classmethod
     def train(cls, examples: harness.Split) -> Self:
-        """In double precision, so that rounding does not lead each machine to another judge."""
+        """Train it in double precision, so that rounding does not give each machine another."""
         assert examples.labels is not None
         network = MLPClassifier(
             (FEATURES,), learning_rate_init=0.003, shuffle=False, random_state=0

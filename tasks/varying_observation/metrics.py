@@ -41,7 +41,7 @@ def coverage(drawn: NDArray[np.generic], real: NDArray[np.generic]) -> harness.S
 
 
 def frechet(drawn: Floats, real: Floats) -> harness.Score:
-    """`drawn` is (image, draw, feature) and `real` is (image, feature)."""
+    """The distance of `drawn` (image, draw, feature) from `real` (image, feature)."""
     mean, covariance = _moments(real)
     variances, axes = np.linalg.eigh(covariance)
     root = axes * np.sqrt(variances.clip(0))
@@ -49,7 +49,7 @@ def frechet(drawn: Floats, real: Floats) -> harness.Score:
 
 
 def _squared_distance(features: Floats, real_mean: Floats, real_root: Floats) -> float:
-    """Between two Gaussians. Symmetric eigenproblems stay accurate where a covariance is 0."""
+    """Frechet's distance of two Gaussians, by symmetric eigenproblems, which bear a rank of 0."""
     mean, covariance = _moments(features)
     overlap = np.sqrt(np.linalg.eigvalsh(real_root.T @ covariance @ real_root).clip(0)).sum()
     traces = covariance.trace() + np.square(real_root).sum()

@@ -103,7 +103,7 @@ class VaryingObservation(harness.Task):
 
 
 def corner(images: harness.Images, side: int) -> harness.Mask:
-    """Only the top-left square is observed."""
+    """The mask in which only the top-left square is observed."""
     return np.indices(images.values.shape[2:]).max(0) < side
 
 

@@ -11,6 +11,7 @@ BUILT_IN = {
     for name, entries in sorted(Registry().entries["model"].items())
     if entries[0].plugin.startswith("harness_plugins.")
 }
+EPOCHS = {"miwae": 30, "unet": 30}  # each epoch of theirs is one step here
 TRAINED = [name for name, cls in BUILT_IN.items() if "epochs" in declared(cls)]
 OF_IMAGES = [n for n, cls in BUILT_IN.items() if hasattr(cls, "sample") or hasattr(cls, "predict")]
 
@@ -33,11 +34,13 @@ def test_every_built_in_plugin_loads():
 @pytest.mark.parametrize("model", OF_IMAGES)
 @pytest.mark.parametrize(("shape", "levels"), [((32, 32, 3), 4), ((8, 8), None), ((50, 37), 2)])
 def test_every_image_model_runs_on_a_users_incomplete_images(ctx, model, shape, levels):
-    values = ctx.rng.random((12, *shape))
+    """The images are dark with a light left edge, so that an answer can be wrong."""
+    values = 0.1 * ctx.rng.random((24, *shape))
+    values[:, :, : shape[1] // 4] += 0.9
     np.save("own.npy", np.where(ctx.rng.random(values.shape) < 0.05, np.nan, values))
-    options = {"epochs": 1} if model in TRAINED else {}
+    options = {"epochs": EPOCHS.get(model, 2)} if model in TRAINED else {}
     (record,) = harness.run(
-        model, "inpaint-4x4", dataset="own.npy", levels=levels, options=options, jobs=0
+        model, "dropout-50", dataset="own.npy", levels=levels, options=options, jobs=0
     )
-    assert (record.error, record.examples) == (None, 2)
-    assert 0 < record.metrics["mse"].value < 0.7
+    assert (record.error, record.examples) == (None, 4)
+    assert record.metrics["mse_mean"].value < 0.1  # mid-grey scores 0.2 or more

@@ -19,7 +19,11 @@ BATCH_ENTRIES = 2**25
 
 
 def exact_marginals(networks: Networks) -> Marginals:
-    """The posterior marginals of every node, with log Z itself as the bound."""
+    """The posterior marginals of every node, with log Z itself as the bound.
+
+    Args:
+        networks: Any graph whose cliques fit in memory.
+    """
     cliques = _cliques(networks.parents, networks.states)
     batch = max(BATCH_ENTRIES // sum(networks.states ** len(clique) for clique in cliques), 1)
     probabilities, log_evidence = np.empty(networks.evidence.shape), np.empty(len(networks))

@@ -10,6 +10,9 @@ def spatial_parents(depth: int) -> Parents:
     Nodes 0, 1 and 2 are the roots a←, a and a→; the levels follow, each from left to right.
     A node's parents are its father and then its uncle, the father's neighbour on the node's own
     side. Below the first level, the two nodes at the borders have no uncle.
+
+    Args:
+        depth: The number of levels below the roots.
     """
     if depth < 1:
         raise UsageError(f"A Spatial Bayes Network needs a depth of at least 1; got {depth}.")

@@ -20,9 +20,10 @@ from typing import IO, Any, Self, TypeVar
 
 import cloudpickle
 
-from ...errors import UsageError, WorkerError, summarise
+from ...errors import UsageError, WorkerError
 from ...support.progress import log, show_cursor, show_tracebacks
 from ...support.watching import watch
+from . import TimedOut, attempt
 
 T = TypeVar("T")
 
@@ -35,12 +36,8 @@ class Abandoned(Exception):
     """Nobody waits for the answer any more."""
 
 
-class TimedOut(WorkerError):
-    """The model used up its time."""
-
-
 class Worker:
-    """Starts when it is first called, and again when it is called after it has ended.
+    """A runner in a process that starts at the first call, and again after it has ended.
 
     Args:
         setup: Makes the runner in the new process, given a function that starts and stops the
@@ -193,14 +190,12 @@ def serve() -> None:
         runner = make(lambda running: _send(answers, running))
         while True:
             function, arguments = pickle.load(calls)
-            _send(answers, _attempt(function, runner, *arguments))
+            _send(answers, _reply(function, runner, *arguments))
 
 
-def _attempt(function: Callable[..., Any], *arguments: Any) -> tuple[Any, Exception | None]:
-    """Errors go back as text, since the caller may be unable to import their classes."""
+def _reply(function: Callable[..., Any], *arguments: Any) -> tuple[Any, Exception | None]:
+    """The answer or the error. That goes as text, since the caller may lack its class."""
     try:
-        return function(*arguments), None
-    except (Exception, SystemExit) as error:
-        log.debug("A worker raised an error", exc_info=True)
-        kind = UsageError if isinstance(error, UsageError) else WorkerError
-        return None, kind(str(error) if kind is UsageError else summarise(error))
+        return attempt(function, *arguments), None
+    except (UsageError, WorkerError) as error:
+        return None, (UsageError if isinstance(error, UsageError) else WorkerError)(str(error))

@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 from harness.running.datasets import Source
-from harness.running.planning import make_grid
 from harness.running.registry import Registry
+from harness.running.request import RUN, Request
 
 
 @pytest.fixture
@@ -60,7 +60,6 @@ def load():
     """The two splits, with options as a user would give them."""
 
     def call(path, **options):
-        source: Source = make_grid(model="", task="", dataset=path, **options).sources()[0]
-        return source.load(Registry())
+        return Source(str(path), reading=Request.of(RUN, **options).reading).load(Registry())
 
     return call

@@ -243,7 +243,7 @@ def truncated(path):
         (lambda save, x: save.npy(np.zeros((30, 30, 3))), {}, "one colour image.*--layout NHW"),
         (lambda save, x: save.npy(x.reshape(24, -1)), {}, r"\(24, 63\).*\(N, H, W\)"),
         (lambda save, x: save.npy(x[:0]), {}, r"\(0, 9, 7\)"),
-        (lambda save, x: save.npy(x[:3]), {}, "too few images"),
+        (lambda save, x: save.npy(x[:3]), {}, "too few examples"),
         (lambda save, x: save.npy(x.astype(str)), {}, "not real numbers"),
         (lambda save, x: save.npy(x * np.nan), {}, "no known pixel"),
         (lambda save, x: save.npy(np.where(x, x, np.inf)), {}, "not with infinity"),

@@ -12,7 +12,7 @@ from PIL import Image
 from scipy.stats import ttest_ind
 
 import harness
-from harness.cli import main
+from harness.cli import commands as main
 from harness.reports import drawing
 from harness.reports.leaderboard import render
 from harness.reports.pages import publish

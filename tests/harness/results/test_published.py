@@ -42,7 +42,7 @@ def test_the_folder_holds_every_run_of_its_suite_and_no_other():
     planned = {
         (model, task, train_on, dataset, seed, entry.train_limit)
         for member in members.values()
-        for entry in member.entries()
+        for entry in suites.entries(member)
         for model in entry.model
         for task in entry.task
         for train_on in entry.train_on
@@ -57,7 +57,7 @@ def test_the_folder_holds_every_run_of_its_suite_and_no_other():
     }
     assert {record.status for record in records} == {"ok"}
     for name, edition in editions.read(FOLDER).items():
-        assert (edition.suite, edition.changes) == (suites.without_paths(members[name]), {})
+        assert (edition.suite, edition.changes) == (suites.publishable(members[name]), {})
 
 
 def test_the_readme_shows_the_head_of_the_main_board():

@@ -12,7 +12,7 @@ import pytest
 from distributed import LocalCluster
 
 import harness
-from harness.running.workers import cluster
+from harness.running import cluster
 
 PACKAGED = """
 from kitchen import shade

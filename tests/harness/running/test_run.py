@@ -60,7 +60,7 @@ def test_standard_output_holds_only_the_json(cli, command, plugin, jobs):
         ({"model": "faulty", "options": {"fault": "decline"}}, "cannot do .* it wants colour"),
         ({"seed": -1}, "seed"),
         ({"limit": 0}, "limit"),
-        ({"train_on": "half"}, "train_on"),
+        ({"train_on": "half"}, "Bad --train-on 'half': expected incomplete.complete"),
         ({"model": None}, "Give --model and --task"),
         ({"timeout": 5}, "--timeout needs a worker"),
         ({"jobs": 2, "scheduler": "tcp://127.0.0.1:1"}, "--jobs or --scheduler"),

@@ -136,7 +136,7 @@ def test_a_third_party_installs_a_suite_through_an_entry_point(tmp_path, monkeyp
         "[harness.suites]\ntheirs = their_suites\npaper = their_suites\nlost = no_such_package"
     )
     monkeypatch.syspath_prepend(tmp_path)
-    assert suites.load("theirs").models() == ["coin", "learner"]
+    assert suites.load("theirs").named("model")[:2] == ["coin", "learner"]
     for name, message in ("thiers", "mean theirs"), ("paper", "is taken"), ("lost", "is broken"):
         with pytest.raises(harness.UsageError, match=message):
             suites.load(name)

@@ -10,13 +10,13 @@ import pytest
 from filelock import FileLock
 
 import harness
-from harness.running.workers import local
+from harness.running import dispatch
 
 
 @pytest.fixture
 def eight_cores(monkeypatch):
-    monkeypatch.setattr(local, "cpu_count", lambda: 8)
-    for name in *local.THREAD_LIMITS, "CUDA_VISIBLE_DEVICES":
+    monkeypatch.setattr(dispatch, "cores", lambda: 8)
+    for name in *dispatch.THREAD_LIMITS, "CUDA_VISIBLE_DEVICES":
         monkeypatch.delenv(name, raising=False)
 
 
@@ -130,18 +130,18 @@ def test_one_model_cannot_change_the_process_of_another(run, diary):
 
 @pytest.mark.usefixtures("eight_cores")
 def test_workers_share_the_cores_within_any_limit_already_set(monkeypatch):
-    assert local.share(0, 1, on_gpu=False) == {}
-    assert {local.share(0, 3, on_gpu=False)[name] for name in local.THREAD_LIMITS} == {"2"}
+    assert dispatch.share(0, 1, on_gpu=False) == {}
+    assert {dispatch.share(0, 3, on_gpu=False)[name] for name in dispatch.THREAD_LIMITS} == {"2"}
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
-    assert local.share(0, 2, on_gpu=False)["MKL_NUM_THREADS"] == "3"
+    assert dispatch.share(0, 2, on_gpu=False)["MKL_NUM_THREADS"] == "3"
 
 
 @pytest.mark.usefixtures("eight_cores")
 def test_workers_take_the_visible_gpus_in_turn(monkeypatch):
     def assigned():
-        return [local.share(index, 3, on_gpu=True)["CUDA_VISIBLE_DEVICES"] for index in range(3)]
+        return [dispatch.share(index, 3, on_gpu=True)["CUDA_VISIBLE_DEVICES"] for index in range(3)]
 
-    monkeypatch.setattr(local, "gpus", lambda: 2)
+    monkeypatch.setattr(dispatch, "gpus", lambda: 2)
     assert assigned() == ["0", "1", "0"]
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,7")
     assert assigned() == ["5", "7", "5"]

@@ -282,4 +282,4 @@ def test_the_command_fails_a_faulty_model_and_refuses_a_bad_call(cli, plugin):
     assert faulty.stdout.endswith("1 failed, 10 not run.\n")
     misspelt = cli("check", "--plugin", file, "--model", "flat", "--set", "p=1")
     assert (misspelt.returncode, misspelt.stdout) == (2, "")
-    assert "Unknown option 'p'" in misspelt.stderr
+    assert "Unknown flat option 'p'" in misspelt.stderr

@@ -106,4 +106,4 @@ def test_a_model_that_fails_leaves_nothing_behind(cli, holed, plugin):
     )
     result = cli("fill", holed, "--model", "broken", "--plugin", broken, "--out", "out")
     assert (result.returncode, list(Path("out").iterdir())) == (1, [])
-    assert "Failed: broken: predict() returned NaN" in result.stderr
+    assert "Failed: predict() returned NaN" in result.stderr

@@ -1,4 +1,4 @@
-"""`harness compare`"""
+"""The commands that read records: leaderboard and compare."""
 
 import math
 import sys
@@ -6,10 +6,26 @@ from pathlib import Path
 
 import click
 
-from ..errors import UsageError
-from ..reports import comparison
-from ..results import gate
-from ..results.records import read_all
+from ..api import results
+from ..results.gate import ALSO_JUDGED, TOLERANCE
+from .common import FOLDER, published_option
+
+
+@click.command()
+@click.argument("folders", nargs=-1, type=FOLDER, metavar="[FOLDER]...")
+@published_option
+@click.option("--rank-by", metavar="METRIC", help="Rank by this metric, not the task's own.")
+@click.option("--out", type=FOLDER, metavar="FOLDER", help="Write the pages and pictures here.")
+@click.option("--check", is_flag=True, help="Write nothing; fail if pages and records disagree.")
+def leaderboard(
+    folders: tuple[Path, ...], published: bool, rank_by: str | None, out: Path | None, check: bool
+) -> None:
+    """Rank the records in one folder or several.
+
+    One FOLDER (by default, results) has its own pages brought up to date. Several folders,
+    --published or --rank-by give another view, which is printed and is written only to --out.
+    """
+    _finish(*results.leaderboard(folders, published, rank_by, out, check))
 
 
 def _share(ctx: click.Context, param: click.Parameter, given: str) -> float:
@@ -34,11 +50,11 @@ def _share(ctx: click.Context, param: click.Parameter, given: str) -> float:
     "metrics",
     multiple=True,
     metavar="NAME",
-    help="Judge this metric, in place of the ranking metric and mse_mean. Repeats.",
+    help=f"Judge this metric, in place of the ranking metric and {ALSO_JUDGED}. Repeats.",
 )
 @click.option(
     "--tolerance",
-    default=f"{gate.TOLERANCE:.0%}",
+    default=f"{TOLERANCE:.0%}",
     show_default=True,
     callback=_share,
     metavar="SHARE",
@@ -53,12 +69,9 @@ def compare(
     Each is a folder of records or one record. Prints Markdown for a pull request. Exits with 1
     after a regression, and with 2 if there is no verdict.
     """
-    for inner, outer in (base, new), (new, base):
-        if outer.resolve() in inner.resolve().parents:
-            raise UsageError(
-                f"{inner} is inside {outer}, so its records would be compared with themselves. "
-                "Keep the two apart."
-            )
-    findings = gate.judge(read_all(base), read_all(new), metrics, tolerance, allow_missing)
-    click.echo(comparison.render(findings, tolerance).encode(), nl=False)
-    sys.exit(gate.exit_code(findings))
+    _finish(*results.compare(base, new, metrics, tolerance, allow_missing))
+
+
+def _finish(output: str, exit_code: int) -> None:
+    click.echo(output.encode(), nl=False)
+    sys.exit(exit_code)

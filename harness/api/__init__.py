@@ -1,0 +1,83 @@
+"""The public names, which `harness` offers as its own."""
+
+from ..contract.context import Context
+from ..contract.figures import Boxes, Curves, Figure, Gallery, mosaic, png
+from ..contract.hooks import hookimpl
+from ..contract.interfaces import Cases, Dataset, Model, Outcome, Setting, Task
+from ..contract.metrics import Metric, Score
+from ..contract.queries import (
+    LOG_LIKELIHOOD,
+    LOG_PROB,
+    PREDICT,
+    SAMPLE,
+    Examinee,
+    Query,
+    checked_array,
+    checked_distributions,
+    checked_levels,
+    chunk_size,
+)
+from ..data.fields import Fields, NoisyFields, Pyramids
+from ..data.holes import second_holes
+from ..data.images import Corruption, Images, Mask, Split
+from ..data.networks import Marginals, Networks, exact_marginals, spatial_parents
+from ..errors import AnswerError, UsageError, WorkerError
+from ..files.idx import read_idx
+from ..results.records import Record
+from ..results.records import read_all as read_records
+from ..support.folders import cache_dir, data_dir
+from ..support.hashing import digest
+from .functions import fill, fit, run
+
+__all__ = [
+    "LOG_LIKELIHOOD",
+    "LOG_PROB",
+    "PREDICT",
+    "SAMPLE",
+    "AnswerError",
+    "Boxes",
+    "Cases",
+    "Context",
+    "Corruption",
+    "Curves",
+    "Dataset",
+    "Examinee",
+    "Fields",
+    "Figure",
+    "Gallery",
+    "Images",
+    "Marginals",
+    "Mask",
+    "Metric",
+    "Model",
+    "Networks",
+    "NoisyFields",
+    "Outcome",
+    "Pyramids",
+    "Query",
+    "Record",
+    "Score",
+    "Setting",
+    "Split",
+    "Task",
+    "UsageError",
+    "WorkerError",
+    "cache_dir",
+    "checked_array",
+    "checked_distributions",
+    "checked_levels",
+    "chunk_size",
+    "data_dir",
+    "digest",
+    "exact_marginals",
+    "fill",
+    "fit",
+    "hookimpl",
+    "mosaic",
+    "png",
+    "read_idx",
+    "read_records",
+    "run",
+    "second_holes",
+    "spatial_parents",
+]

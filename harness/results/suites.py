@@ -1,0 +1,66 @@
+"""A suite as its file has it: a list of grids, and what its page shows."""
+
+from typing import Annotated, Any
+
+import msgspec
+
+from ..contract.interfaces import TrainOn
+from ..contract.options import listed
+
+
+class _Strict(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class Published(_Strict, frozen=True, kw_only=True):
+    """One published figure. What it leaves open matches any run."""
+
+    model: str
+    value: float
+    dataset: str | None = None
+    train_on: TrainOn | None = None
+    options: dict[str, Any] = {}
+
+
+class Table(_Strict, frozen=True, kw_only=True):
+    """Published figures of one metric on one task."""
+
+    title: str
+    citation: str
+    task: str
+    metric: str
+    note: str = ""
+    values: Annotated[list[Published], msgspec.Meta(min_length=1)]
+
+
+class Overview(_Strict, frozen=True, kw_only=True):
+    """One metric of each model across the suite's tasks."""
+
+    title: str
+    metric: str
+    note: str = ""
+
+
+class Suite(_Strict, frozen=True, kw_only=True, omit_defaults=True):
+    title: str = ""
+    notes: list[str] = []
+    plugins: list[str] = []
+    include: list[str] = []
+    parts: dict[str, "Suite"] = {}  # what `include` names, once loaded
+    defaults: dict[str, Any] = {}
+    runs: list[dict[str, Any]] = []
+    published: list[Table] = []
+    overviews: list[Overview] = []
+
+    @property
+    def has_page(self) -> bool:
+        return bool(self.runs and (self.notes or self.published or self.overviews))
+
+    def members(self, name: str = "") -> dict[str, "Suite"]:
+        """Its parts, and itself under this name."""
+        return self.parts | {name: self}
+
+    def named(self, axis: str) -> list[str]:
+        """The names that it and its parts give on an axis, in order."""
+        layers = ((part.defaults | run) for part in self.members().values() for run in part.runs)
+        return [name for layer in layers for name in listed(layer.get(axis, []))]

@@ -1,0 +1,196 @@
+"""Jobs on a dask.distributed cluster. Plugin files and data go out, and records come back."""
+
+import contextlib
+import itertools
+import logging
+import pickle
+import tempfile
+import threading
+import time
+import uuid
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from dataclasses import dataclass, replace
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+import dask
+import msgspec
+from distributed import Client, KilledWorker, get_worker
+
+from ..errors import UsageError, summarise
+from ..results.records import Record, failed
+from ..support.environment import choose_device
+from ..support.progress import say
+from .datasets import Source
+from .dispatch import Keep, serve, share
+from .jobs import Job
+from .request import Request
+from .runner import Runner
+from .sources import neighbours
+from .workers import Place, place_for
+
+POLL_SECONDS = 0.1
+
+# A number for each thread of a dask worker, which decides the GPU that it gets.
+_slots: defaultdict[int, int] = defaultdict(itertools.count().__next__)
+
+
+@dataclass(frozen=True)
+class _Shipment:
+    """The code that a node cannot be expected to have, and a check on the code that it must."""
+
+    request: Request
+    plugins: dict[str, dict[str, bytes]]  # a plugin's path -> its folder's files, by their paths
+    installed: dict[tuple[str, str | None], str]  # by model and task
+    topic: str  # where each record is announced, so that an interruption loses none of a batch
+
+
+def run_on_cluster(batches: list[list[Job]], request: Request, planner: Place, keep: Keep) -> None:
+    jobs = list(itertools.chain(*batches))
+    shipment, waiting = _pack(jobs, request, planner), dict(enumerate(jobs))
+    numbers = {job: number for number, job in waiting.items()}
+    arrivals: SimpleQueue[tuple[int, str]] = SimpleQueue()
+
+    def take_arrivals() -> None:
+        while not arrivals.empty():
+            number, text = arrivals.get()
+            if (job := waiting.pop(number, None)) and job.outline:
+                record = msgspec.json.decode(text, type=Record)
+                if record != job.stored:  # the caller's checkout is the one that counts
+                    record.provenance["commit"] = job.outline.provenance["commit"]
+                keep(job, record)
+
+    with _connected(str(request.scheduler)) as client:
+        client.subscribe_topic(shipment.topic, lambda event: arrivals.put(event[1]))
+        # Submitted, not scattered: the scheduler can then restore what a dead worker held.
+        data = {
+            source: client.submit(bytes, planner.call(_compressed_data, source))
+            for source in {job.source for job in jobs}
+        }
+        sent = {}
+        for batch in batches:
+            work = _Batch({numbers[job]: job for job in batch}, shipment).run
+            sent[client.submit(work, data[batch[0].source], pure=False)] = batch
+        say(f"Runs sent to the cluster: {len(jobs)}. Workers connected: {len(client.nthreads())}.")
+        try:
+            while sent:
+                time.sleep(POLL_SECONDS)
+                for future in [future for future in sent if future.done()]:
+                    batch = sent.pop(future)
+                    for job, record in zip(batch, _results(future, batch), strict=True):
+                        arrivals.put((numbers[job], record.to_json()))
+                take_arrivals()
+        finally:
+            take_arrivals()
+
+
+def _results(future: Any, batch: list[Job]) -> list[Record]:
+    try:
+        return list(future.result())
+    except KilledWorker:  # its own message holds an address, and records get published
+        cause = "It killed its dask workers."
+    except Exception as error:
+        if future.status != "error":
+            raise CancelledError from error
+        cause = summarise(error)
+    return [failed(job.outline, cause) for job in batch if job.outline]
+
+
+@contextlib.contextmanager
+def _connected(address: str) -> Iterator[Client]:
+    """A quiet client: dask logs a traceback for each of its own tasks that a lost link ends."""
+    with contextlib.ExitStack() as exits:
+        for logger in map(logging.getLogger, ("distributed", "distributed.client", "asyncio")):
+            exits.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL + 1)
+        exits.enter_context(
+            dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"})
+        )
+        try:
+            client = exits.enter_context(Client(address, set_as_default=False))
+        except (OSError, ValueError) as error:
+            raise UsageError(f"Cannot reach a dask scheduler at {address}: {error}") from None
+        try:
+            yield client
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, CancelledError | OSError):
+                raise
+            raise UsageError(
+                f"Lost the scheduler at {address}. Finished runs are kept: run this again."
+            ) from None
+
+
+def _pack(jobs: list[Job], request: Request, planner: Place) -> _Shipment:
+    files = [path.resolve() for path in request.plugins]
+    folders = [path.parent for path in files]
+    return _Shipment(
+        request,
+        {
+            f"{folders.index(path.parent)}/{path.name}": planner.call(
+                lambda _, p: neighbours(p), path
+            )
+            for path in files
+        },
+        {pair: planner.call(_installed, *pair) for pair in {(j.model, j.task) for j in jobs}},
+        f"harness-{uuid.uuid4().hex}",
+    )
+
+
+def _compressed_data(runner: Runner, source: Source | None) -> bytes:
+    return zlib.compress(pickle.dumps({source: runner.splits(source)} if source else {}), level=1)
+
+
+def _installed(runner: Runner, model: str, task: str) -> str:
+    return runner.code("model", model).installed + runner.code("task", task).installed
+
+
+class _Batch:
+    """What one dask task does. A plain class, because dask takes lists and data classes apart."""
+
+    def __init__(self, jobs: dict[int, Job], shipment: _Shipment) -> None:
+        self.jobs, self.shipment = jobs, shipment
+
+    def run(self, data: bytes) -> list[Record]:
+        host, shipment, records = get_worker(), self.shipment, list[Record]()
+        task = host.state.tasks[host.get_current_task()]
+        device = choose_device(next(iter(self.jobs.values())).request.device)
+        jobs = [replace(job, request=job.request.but(device=device)) for job in self.jobs.values()]
+
+        def send(job: Job, record: Record) -> None:
+            host.log_event(shipment.topic, (list(self.jobs)[len(records)], record.to_json()))
+            records.append(record)
+
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            place_for(
+                shipment.request.but(plugins=self._unpack(Path(folder))),
+                pickle.loads(zlib.decompress(data)),
+                environment=share(
+                    _slots[threading.get_ident()], host.state.nthreads, device == "cuda"
+                ),
+                abandoned=lambda: task.state == "cancelled",
+            ) as place,
+        ):
+            for job in jobs:
+                if (
+                    place.call(_installed, job.model, job.task)
+                    != shipment.installed[job.model, job.task]
+                ):
+                    raise UsageError(
+                        f"The cluster has other code for {job.model}, {job.task} or harness "
+                        "than the caller has. Install the same versions on both."
+                    )
+            serve(jobs, place, send)
+        return records
+
+    def _unpack(self, folder: Path) -> list[Path]:
+        for plugin, files in self.shipment.plugins.items():
+            for name, content in files.items():
+                path = (folder / plugin).parent / name
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content)
+        return [folder / plugin for plugin in self.shipment.plugins]
