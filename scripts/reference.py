@@ -42,8 +42,12 @@ def _commands() -> Iterator[str]:
         yield f"### `harness {name}`"
         yield f"    harness {name} {' '.join(command.collect_usage_pieces(ctx))}"
         yield inspect.cleandoc(command.help or "")
-        rows = filter(None, (parameter.get_help_record(ctx) for parameter in command.params))
-        if cells := [["`{}`".format(f.replace("|", r"\|")), text(words)] for f, words in rows]:
+        flags = (one for one in command.params if isinstance(one, click.Option))
+        rows = filter(None, (flag.get_help_record(ctx) for flag in flags))
+        if cells := [
+            ["`{}`".format(f.replace("|", r"\|")), text(words).replace("\\`", "`")]
+            for f, words in rows
+        ]:
             yield _compact(table(["option", "meaning"], cells))
 
 

@@ -9,7 +9,7 @@ TABLE_1 = set(itertools.product(MODELS, DATASETS, ["complete", "incomplete"]))
 
 
 def runs(task):
-    entries = [entry for entry in suites.load("paper").entries() if task in entry.task]
+    entries = [entry for entry in suites.entries(suites.load("paper")) if task in entry.task]
     return {run for e in entries for run in itertools.product(e.model, e.dataset, e.train_on)}
 
 

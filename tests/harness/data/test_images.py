@@ -43,3 +43,12 @@ def test_the_validation_split_is_a_sixth_held_out():
     assert len(held) == 10
     assert sorted([*rest.labels, *held.labels]) == list(numbers)
     assert held.images.values.ravel().tolist() == held.labels.tolist()
+
+
+def test_second_holes_are_the_tasks_or_else_borrowed_or_else_random(ctx):
+    complete = harness.Images(np.ones((40, 1, 4, 4), int))
+    holed = complete.keep((np.arange(40) > 0)[:, None, None, None] | np.eye(4, dtype=bool))
+    assert harness.second_holes(holed, max) is max
+    assert (harness.second_holes(holed)(complete, ctx.rng) == np.eye(4)).all()
+    shares = harness.second_holes(complete)(complete, ctx.rng).mean((1, 2, 3))
+    assert shares.min() < 0.2 < 0.8 < shares.max()

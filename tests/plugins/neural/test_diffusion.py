@@ -6,7 +6,7 @@ import torch
 from scipy.stats import chisquare
 
 import harness
-from harness_plugins.neural.diffusion import MaskedDiffusion, SecondHoles
+from harness_plugins.neural.diffusion import MaskedDiffusion, _shown
 from harness_plugins.neural.muon import orthogonalised
 from harness_plugins.neural.restorer import Restorer
 from harness_tasks.corruptions import hole
@@ -55,10 +55,10 @@ def test_second_holes_only_hide_more(ctx):
     complete = harness.Images(np.ones((200, 1, 8, 8), int))
     holed = complete.keep(hole(complete, ctx.rng, 3, 3))
     top = harness.Context(ctx.rng, corruption=lambda images, rng: np.arange(8)[:, None] > 1)
-    shown = SecondHoles(holed, top).shown(holed)
+    shown = _shown(holed, harness.second_holes(holed), ctx.rng)
     assert not (shown & ~holed.observed).any()
     assert 4 < (holed.observed & ~shown).sum() / 200 < 9
-    shown = SecondHoles(complete, top).shown(complete)
+    shown = _shown(complete, harness.second_holes(complete, top.corruption), ctx.rng)
     assert shown[:, :, 2:].all()
     assert shown[:, :, :2].mean() < 0.3
 
