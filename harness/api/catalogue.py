@@ -6,9 +6,12 @@ from typing import Any
 
 from ..contract import options
 from ..errors import summarise
+from ..files.members import locate
 from ..reports.markdown import table, text
 from ..running import suites
+from ..running.datasets import Source, last_part
 from ..running.registry import INTERFACES, Entry, Kind, Registry
+from ..running.request import Request
 
 
 def listing(only: str | None, plugins: list[Path]) -> str:
@@ -24,13 +27,19 @@ def listing(only: str | None, plugins: list[Path]) -> str:
     return "\n\n".join(tables)
 
 
-def description(name: str, plugins: list[Path]) -> str:
-    """The model, dataset and task of this name, whichever there are."""
-    registry = Registry(plugins)
+def description(name: str, request: Request) -> str:
+    """The model, dataset and task of this name, whichever there are; or else the files there."""
+    registry = Registry(request.plugins)
     found = [registry.find(kind, name) for kind in INTERFACES if registry.claims(kind, name)]
+    if not found and locate(name):
+        data = Source(name, reading=request.reading).load(registry)
+        files = table(
+            ["taken for", "count", "names", "stored as"], [[*map(text, r)] for r in data.files]
+        )
+        return "\n\n".join([f"# {text(last_part(name))}", text(data.summary), files])
     if not found:
         known = {known for names in registry.entries.values() for known in names}
-        raise registry.not_found("model, dataset or task", name, known)
+        raise registry.not_found("model, dataset, task or path", name, known)
     return "\n\n".join(block for entry in found for block in _blocks(entry))
 
 

@@ -76,11 +76,11 @@ def fill(path: Path | str, model: AnyModel, out: Path | str, **keywords: Any) ->
     Returns the folders and files that it made. A model that fails raises `WorkerError`.
 
     Args:
-        path: An array, or a folder of pictures.
+        path: An array, a picture, or a folder or zip of them.
         model: A name, or a subclass of `Model`.
         out: A folder outside `path`. No file is overwritten.
     """
     from ..running import filling  # it loads Pillow
 
     request = Request.of(FILL, model=model, **keywords).single()
-    return filling.fill(Path(path).expanduser().absolute(), request, Path(out))
+    return filling.fill(str(path), request, Path(out))

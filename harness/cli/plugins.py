@@ -9,7 +9,7 @@ import click
 
 from ..api import catalogue
 from ..running.registry import INTERFACES, Registry
-from ..running.request import CHECK, Request
+from ..running.request import CHECK, READING, Request
 from ..scaffold import Names, write_package
 from .common import request_options, reserved_stdout, traceback_option
 
@@ -24,12 +24,12 @@ def list_plugins(only: str | None, **given: Any) -> None:
 
 
 @click.command()
-@click.argument("name")
-@request_options(["plugins"])
+@click.argument("name", metavar="NAME|PATH")
+@request_options([*READING, "plugins"])
 def describe(name: str, **given: Any) -> None:
-    """Show what a model, dataset or task is, with its options."""
+    """Show what a model, dataset or task is, or what would be read from your own files."""
     with reserved_stdout() as results:
-        print(catalogue.description(name, Request.of(given, **given).plugins), file=results)
+        print(catalogue.description(name, Request.of(given, **given)), file=results)
 
 
 @click.command()

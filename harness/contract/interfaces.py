@@ -46,7 +46,12 @@ class Dataset(Configurable, ABC):
 
     Args:
         options: Values for its options, taken from the placeholders of its name.
+
+    Attributes:
+        public: True if records, which get published, may hold pictures of its examples.
     """
+
+    public: ClassVar[bool] = False
 
     @abstractmethod
     def load(self, ctx: Context) -> tuple[Split, Split]:

@@ -1,5 +1,6 @@
 """Images as models see them, and the splits that datasets give."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
@@ -52,6 +53,12 @@ class Images(Examples):
         """The shape of one image, and the levels: what two parts of a dataset must share."""
         return self.values.shape[1:], self.levels
 
+    def identities(self) -> NDArray[np.bytes_]:
+        """A hash of each image, which equal images share."""
+        pairs = zip(self.values, self.observed, strict=True)
+        hashes = [hashlib.sha256(one.tobytes() + known.tobytes()).digest() for one, known in pairs]
+        return np.array(hashes, "S32")
+
     def keep(self, observed: Mask) -> Self:
         """These images with every pixel outside `observed` hidden as well."""
         known = np.logical_and(self.observed, _full_mask(observed, self.values.shape), order="C")
@@ -99,10 +106,22 @@ class Split:
         return type(self)(self.images[rows], None if self.labels is None else self.labels[rows])
 
     def hold_out(self) -> tuple[Self, Self]:
-        """The rest and a fixed sixth, scattered because files are often sorted by class."""
+        """Split off a fixed sixth, and return the rest and that. Equal examples stay together.
+
+        It is scattered, because files are often sorted by class.
+        """
         order = np.random.default_rng(0).permutation(len(self))
-        held = len(self) // 6
-        return self[np.sort(order[held:])], self[order[:held]]
+        _, group, sizes = np.unique(
+            self.images.identities(), return_inverse=True, return_counts=True
+        )
+        room, held = len(self) // 6, np.zeros(len(sizes), bool)
+        for one in dict.fromkeys(group[order].tolist()):
+            if sizes[one] <= room:
+                held[one], room = True, room - sizes[one]
+        if len(self) >= 6 and len(sizes) > 1 and not held.any():
+            held[sizes.argmin()] = True
+        chosen = held[group[order]]
+        return self[np.sort(order[~chosen])], self[order[chosen]]
 
 
 def _full_mask(observed: Any, shape: tuple[int, ...]) -> Mask:

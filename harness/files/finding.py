@@ -1,96 +1,151 @@
-"""From a path to its stacks, without loading any."""
+"""Accounts for everything at a path: as images of some part, as their masks or labels, or as idle.
 
-import os
-import re
-from collections.abc import Iterator, Sequence
-from pathlib import Path, PurePosixPath
+What is not understood and could change a result is refused, with the option that settles it.
+"""
+
+import math
+import mimetypes
+from dataclasses import dataclass, field
 
 from ..errors import UsageError
-from ..support.progress import say
-from .arrays import array_stacks, holds_images
-from .headers import Header, headers
-from .pictures import SUFFIXES, Picture
-from .stacks import PARTS, Part, Stack, part_of
+from . import masks, parts
+from .arrays import ArrayStack, owner_of
+from .members import Member
+from .names import is_split, part_of, role_of
+from .places import Place
+from .reading import PATHS, Reading
+from .stacks import Stack
 
-ARRAY_FILE = re.compile(r".*(\.np[yz]|[-._]idx\d?|ubyte)(\.gz)?", re.IGNORECASE)
-NAMED_STRAYS = 3
-
-
-def find(path: Path, layout: str | None = None) -> Sequence[Stack]:
-    if path.is_dir():
-        return _in_folder(path, layout)
-    if path.suffix.lower() in SUFFIXES:
-        return [Picture(path, path.name)]
-    return array_stacks({one.key or _stem(path): one for one in headers(path)}, layout)
+# Beside text, the files that hold no images.
+NOTES = {"", ".bib", ".db", ".ini", ".ipynb", ".json", ".log", ".md", ".pdf", ".toml", ".xml"}
+NOTES |= {".cff", ".docx", ".rst", ".sh", ".xls", ".xlsx", ".xmp", ".yaml", ".yml"}
 
 
-def is_split(parts: set[Part | None]) -> bool:
-    return "train" in parts and not parts.isdisjoint(["test", "validation"])
+@dataclass
+class Contents:
+    """What a dataset's path and the paths of its options hold."""
+
+    stacks: list[Stack] = field(default_factory=list)
+    uses: dict[str, list[Member]] = field(default_factory=dict)  # "known", "holes" and "labels"
+    passed_over: list[Member] = field(default_factory=list)
 
 
-def _in_folder(folder: Path, layout: str | None) -> Sequence[Stack]:
-    names = sorted(_files(folder), key=_natural)
-    pictures = _pictures(folder, [name for name in names if name.suffix.lower() in SUFFIXES])
-    files = [name for name in names if len(name.parts) == 1 and ARRAY_FILE.fullmatch(name.name)]
-    arrays: dict[str, Header] = {}
-    for header in (header for name in files for header in headers(folder / name)):
-        # A file beside its own compressed copy counts once.
-        arrays.setdefault(f"{_stem(header.path)}-{header.key}".removesuffix("-"), header)
-    imaged = [name for name, header in arrays.items() if holds_images(name, header)]
-    stacks: Sequence[Stack]
-    if pictures and not imaged:
-        stacks, used = pictures, {picture.name for picture in pictures}
-    elif arrays and (not pictures or is_split(set(map(part_of, imaged)))):
-        stacks, used = array_stacks(arrays, layout), set(map(str, files))
-    elif arrays:
-        raise UsageError(
-            f"It holds both pictures, such as {pictures[0].name}, and an array of images, "
-            f"{arrays[imaged[0]]}. Name that file, or move it away."
-        )
+def find(dataset: str, reading: Reading) -> Contents:
+    """The stacks, each with its part, masks and labels. Nothing is loaded but a few pictures."""
+    home, contents = Place.of(dataset, "--dataset"), Contents()
+    texts = {name: text for name in PATHS if (text := getattr(reading, name))}
+    places = {name: Place.of(text, f"--{name}", home) for name, text in texts.items()}
+    claimed = {name: {member.where for member in place.chosen} for name, place in places.items()}
+    tested, masked = claimed.pop("test", set()), set().union(*claimed.values())
+
+    own = _stacks(home, masked | tested, reading)
+    test = _stacks(places["test"], masked, reading, own[0].member) if tested else []
+    parts.settle(own, home, bool(test))
+    for stack in test:
+        stack.part = "test"
+        stack.name = stack.name if places["test"].root == home.root else f"test/{stack.name}"
+    contents.stacks = [stack for stack in own if stack.part == "train" or not test] + test
+    taken = masked | {stack.member.where for stack in own + test}
+    if test and places["test"].root != home.root:
+        _account_for_arrays(places["test"], test, taken, contents)
+        _account_for_arrays(home, own, taken | tested, contents)
     else:
-        raise UsageError(f"It holds no .npy, .npz, IDX or picture file{_examples(names)}.")
-    if strays := [name for name in names if str(name) not in used]:
-        say(f"Files in {folder} that are left out: {len(strays):,}{_examples(strays)}.")
-    return stacks
+        _account_for_arrays(home, own + test, taken, contents)
+    for name in claimed:
+        used = masks.attach_all(places[name].chosen, contents.stacks, name == "known")
+        contents.uses.setdefault(name, []).extend(used)
+    for stack in contents.stacks:
+        stack.missing = reading.missing_value
+
+    used = [stack.member for stack in contents.stacks] + sum(contents.uses.values(), [])  # noqa: RUF017
+    every = {member.where: member for place in (home, *places.values()) for member in place.every}
+    accounted = {member.where for member in used}
+    contents.passed_over = [member for where, member in every.items() if where not in accounted]
+    _refuse_a_list_of_parts(home, contents)
+    return contents
 
 
-def _files(folder: Path) -> Iterator[PurePosixPath]:
-    """Links are followed, each once. What systems and editors keep for themselves is passed by."""
-
-    def refuse(error: OSError) -> None:
-        raise error
-
-    seen = set()
-    for place, subfolders, files in os.walk(folder, onerror=refuse, followlinks=True):
-        if (real := Path(place).resolve()) in seen:
-            subfolders.clear()
-            continue
-        seen.add(real)
-        subfolders[:] = sorted(n for n in subfolders if not n.startswith((".", "__MACOSX")))
-        below = PurePosixPath(Path(place).relative_to(folder).as_posix())
-        yield from (below / name for name in files if not name.startswith("."))
-
-
-def _natural(name: PurePosixPath) -> tuple[list[int], str]:
-    """By the numbers in a name, so 2 comes before 10 and the classes take turns."""
-    return [int(digits) for digits in re.findall(r"[0-9]+", name.stem)], str(name)
-
-
-def _pictures(folder: Path, names: list[PurePosixPath]) -> list[Picture]:
-    """A class may be called train, so a subfolder is a part only beside another part."""
-    parts = [PARTS.get(name.parts[0].lower()) for name in names]
-    split = is_split(set(parts))
-    return [
-        Picture(folder / name, str(name), part if split else None, "/".join(name.parts[split:-1]))
-        for name, part in zip(names, parts, strict=True)
-        if part or not split
-    ]
+def _stacks(place: Place, claimed: set[str], reading: Reading, *beside: Member) -> list[Stack]:
+    """The images of a place, in the parts that their own names give them."""
+    chosen = [member for member in place.chosen if member.where not in claimed]
+    pictures = [member for member in chosen if member.is_picture]
+    arrays = _distinct_arrays(chosen)
+    images = [member for member in arrays if _may_be_images(member, reading, len(arrays) == 1)]
+    others = [member for member in chosen if not (member.header or member.is_picture)]
+    for other in others:
+        if other.suffix not in NOTES and "text/" not in str(mimetypes.guess_type(other.file)[0]):
+            raise UsageError(f"{other.unread()} {place.advice(pictures + images)}")
+    if pictures and not images:
+        stacks = parts.pictures_in_parts(pictures)
+        if not place.by_name:
+            masks.refuse_unclaimed(stacks, place.root.name)
+        return stacks
+    if pictures and not is_split({member.part for member in images}):
+        raise UsageError(
+            f"It holds both pictures, such as {pictures[0]}, and an array of images, {images[0]}. "
+            + place.advice(images)
+        )
+    if not arrays:
+        raise UsageError(f"It holds no images. {others[0].unread() if others else ''}")
+    # Without any that may be images, the largest array gives the most telling message.
+    images = images or [max(arrays, key=lambda member: math.prod(member.shape))]
+    shapes = {member.shape for member in (*images, *beside)}
+    counted = len({shape[1:] for shape in shapes}) < len(shapes)
+    return [ArrayStack.of(member, reading, counted) for member in images]
 
 
-def _stem(path: Path) -> str:
-    return re.sub(r"(?i)(\.np[yz])?(\.gz)?$", "", path.name, count=1).replace(".", "-")
+def _distinct_arrays(found: list[Member]) -> list[Member]:
+    """A file beside its own compressed copy counts once."""
+    return list({member.name: member for member in found if member.header}.values())
 
 
-def _examples(names: Sequence[PurePosixPath]) -> str:
-    shown = [*map(str, names[:NAMED_STRAYS]), *["..."] * (len(names) > NAMED_STRAYS)]
-    return f" ({', '.join(shown)})" if names else ""
+def _may_be_images(member: Member, reading: Reading, alone: bool) -> bool:
+    """Whether an array has the shape of images and a name that allows it. A lone one needs none."""
+    shape = member.shape
+    flat = len(shape) == 2 and (math.prod(reading.shape or [0]) in shape or reading.layout == "HW")
+    return (len(shape) >= 3 or flat) and (alone or role_of(member.name) in ("images", None))
+
+
+def _account_for_arrays(
+    place: Place, stacks: list[Stack], taken: set[str], contents: Contents
+) -> None:
+    """Give arrays of images their `observed` and their labels, and refuse what else may matter."""
+    names = {member.name for member in place.every if member.where in taken}
+    for member in _distinct_arrays([one for one in place.every if one.name not in names]):
+        assert member.header
+        role, owner = role_of(member.name), owner_of(member, stacks)
+        sides = [side for side in member.shape if side != 1]
+        if role == "observed" and owner is not None:
+            masks.attach(member, [owner], marks_known=True)
+            contents.uses.setdefault("known", []).append(member)
+        elif role == "labels" and owner is not None and 0 < len(sides) < 3:
+            if sides[0] == len(owner) and not (owner.classes or member.header.dtype.hasobject):
+                owner.classes = member
+                contents.uses.setdefault("labels", []).append(member)
+        elif not place.by_name and _may_matter(member, stacks[0].shape()):
+            raise UsageError(
+                f"{member}, of shape {member.shape}, is not understood. If it marks the known "
+                f"pixels or the missing ones, give --known {member.name} or --holes {member.name}. "
+                f"If it is the test part, give --test {member.name}. "
+                + place.advice([stacks[0].member])
+            )
+
+
+def _may_matter(member: Member, image: tuple[int, ...]) -> bool:
+    """Whether an array could be more images of this shape, a mask or a split."""
+    assert member.header
+    shape, role = member.shape, role_of(member.name)
+    flat = len(shape) == 2 and (shape == image[1:] or math.prod(image) in shape)
+    splits = member.part and role != "labels" and member.header.dtype.kind not in "SU"
+    return bool(len(shape) >= 3 or flat or splits or role in ("mask", "observed"))
+
+
+def _refuse_a_list_of_parts(home: Place, contents: Contents) -> None:
+    if home.by_name or contents.stacks[0].part:
+        return
+    for member in contents.passed_over:
+        if not member.header and part_of(member.name):
+            raise UsageError(
+                f"{member} may say how to split the images, and is not read. Put the test images "
+                f"in a folder and name it with --test. {home.advice([contents.stacks[0].member])}"
+            )

@@ -1,12 +1,11 @@
-"""The arrays in .npy, .npz and IDX files, known by their headers until they are loaded."""
+"""The arrays in a file, known by their headers until they are loaded."""
 
 import contextlib
 import gzip
 import math
-import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import IO, Any, cast
 
 import numpy as np
@@ -17,86 +16,104 @@ from ..errors import UsageError
 from . import idx
 from .reading import MOST_ARRAY_BYTES, blamed_on
 
+Opener = Callable[[], IO[bytes]]
+
+HDF5, MATLAB = b"\x89HDF", b"MATLAB"
+MATLAB_TYPES = {"double": "f8", "single": "f4", "logical": "?", "char": "U1"}
+
 
 @dataclass(frozen=True)
 class Header:
-    path: Path
-    member: str | None  # of an .npz file
+    key: str  # within its file; empty for a file's only array
     shape: tuple[int, ...]
     dtype: np.dtype
+    _load: Callable[[], NDArray[Any]]
 
-    @property
-    def key(self) -> str:
-        return (self.member or "").removesuffix(".npy")
-
-    def __str__(self) -> str:
-        return f"{self.key} in {self.path.name}" if self.member else self.path.name
-
-    def check(self) -> None:
+    def check(self, name: str) -> None:
         if self.dtype.hasobject:
             raise UsageError(
-                f"{self} holds pickled Python objects, which can run code and are never loaded. "
+                f"{name} holds objects, such as pickles or cells, which are never loaded. "
                 "Save an array of numbers, with images of one size."
             )
         if (size := math.prod(self.shape) * self.dtype.itemsize) > MOST_ARRAY_BYTES:
             raise UsageError(
-                f"{self} takes {size / 2**30:,.1f} GiB, and the limit is "
+                f"{name} takes {size / 2**30:,.1f} GiB, and the limit is "
                 f"{MOST_ARRAY_BYTES // 2**30} GiB. Save fewer images, or save them as uint8."
             )
 
-    def load(self) -> NDArray[Any]:
-        self.check()
-        with blamed_on(str(self)), _opened(self.path, self.member) as stream:
-            if _starts_with(stream, npy.MAGIC_PREFIX):
-                return npy.read_array(stream, allow_pickle=False)
-            return idx.read_idx(stream)
+    def load(self, name: str) -> NDArray[Any]:
+        self.check(name)
+        with blamed_on(name):
+            return self._load()
 
 
-def headers(path: Path) -> list[Header]:
-    """A file is known by its content, since names and compression change on the way."""
-    with blamed_on(path.name):
-        with path.open("rb") as stream:
-            archive = _starts_with(stream, b"PK")
-        if not archive:
-            return [_header(path, None)]
-        with zipfile.ZipFile(path) as zipped:
-            members = [name for name in zipped.namelist() if name.endswith(".npy")]
-        if not members:
-            raise UsageError(f"{path.name} is an archive with no arrays. Unpack it first.")
-        return [_header(path, member) for member in members]
+def headers(opener: Opener) -> list[Header] | None:
+    """Those of an .npy, IDX, MATLAB or HDF5 file, or None for any other.
 
-
-def _header(path: Path, member: str | None) -> Header:
-    with _opened(path, member) as stream:
-        if _starts_with(stream, npy.MAGIC_PREFIX):
+    A file is known by its content, since names and compression change on the way.
+    """
+    with _unzipped(opener) as stream:
+        start = stream.read(16)
+        stream.seek(0)
+        if start.startswith(npy.MAGIC_PREFIX):
             first = npy.read_magic(stream) == (1, 0)
-            shape, _, dtype = (npy.read_array_header_1_0 if first else npy.read_array_header_2_0)(
-                stream
+            read = npy.read_array_header_1_0 if first else npy.read_array_header_2_0
+            shape, _, dtype = read(stream)
+            return [Header("", shape, dtype, partial(_through, opener, npy.read_array))]
+        if start.startswith(tuple(idx.TYPES)):
+            return [Header("", *idx.read_header(stream), partial(_through, opener, idx.read_idx))]
+        if start.startswith((HDF5, MATLAB + b" 7.3")):
+            return _of_hdf5(opener, stream, from_matlab=start.startswith(MATLAB))
+        return _of_matlab(opener, stream) if start.startswith(MATLAB) else None
+
+
+def _of_matlab(opener: Opener, stream: IO[bytes]) -> list[Header]:
+    from scipy.io import loadmat, whosmat
+
+    def read(key: str, stream: IO[bytes]) -> Any:
+        return loadmat(stream, variable_names=[key], mat_dtype=True)[key]
+
+    return [
+        Header(
+            key,
+            shape,
+            np.dtype(kind if "int" in kind else MATLAB_TYPES.get(kind, "O")),
+            partial(_through, opener, partial(read, key)),
+        )
+        for key, shape, kind in whosmat(stream)
+    ]
+
+
+def _of_hdf5(opener: Opener, stream: IO[bytes], from_matlab: bool) -> list[Header]:
+    """MATLAB stores its axes in reverse."""
+    import h5py
+
+    def read(key: str, stream: IO[bytes]) -> Any:
+        with h5py.File(stream) as file:
+            return file[key][()].T if from_matlab else file[key][()]
+
+    def note(key: str, item: Any) -> None:
+        if isinstance(item, h5py.Dataset) and not key.startswith("#"):
+            shape = (item.shape or ())[:: -1 if from_matlab else 1]
+            found.append(
+                Header(key, shape, item.dtype, partial(_through, opener, partial(read, key)))
             )
-        elif _starts_with(stream, *idx.TYPES):
-            shape, dtype = idx.read_header(stream)
-        else:
-            raise UsageError(
-                f"{path.name} is no .npy, .npz, IDX or picture file. Pickles, such as .pkl and "
-                ".pt files, are never loaded: save the images with numpy.save."
-            )
-    return Header(path, member, shape, dtype)
+
+    found: list[Header] = []
+    with h5py.File(stream) as file:
+        file.visititems(note)
+    return found
+
+
+def _through(opener: Opener, read: Callable[[IO[bytes]], Any]) -> Any:
+    with _unzipped(opener) as stream:
+        return read(stream)
 
 
 @contextlib.contextmanager
-def _opened(path: Path, member: str | None) -> Iterator[IO[bytes]]:
-    with path.open("rb") as file:
-        if member:
-            with zipfile.ZipFile(file) as archive, archive.open(member) as stream:
-                yield stream
-        elif _starts_with(file, b"\x1f\x8b"):
-            with gzip.open(file) as unzipped:
-                yield cast(IO[bytes], unzipped)
-        else:
-            yield file
-
-
-def _starts_with(stream: IO[bytes], *prefixes: bytes) -> bool:
-    start = stream.read(8)
-    stream.seek(0)
-    return start.startswith(prefixes)
+def _unzipped(opener: Opener) -> Iterator[IO[bytes]]:
+    with opener() as file:
+        packed = file.read(2) == b"\x1f\x8b"
+        file.seek(0)
+        with gzip.open(file) if packed else contextlib.nullcontext(file) as stream:
+            yield cast(IO[bytes], stream)

@@ -1,9 +1,7 @@
 """From stacks to `Images`, and to a training and a test split."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,82 +9,112 @@ from numpy.typing import NDArray
 from ..data.images import Images, Mask, Split
 from ..errors import UsageError
 from ..support.progress import Progress, silent
-from .finding import find, is_split
+from .finding import Contents
 from .reading import Reading, check_size
 from .resizing import resized
-from .shades import Scale, Span, quantised, to_grey
+from .shades import Scale, Span, check_scales, quantised, to_grey
 from .stacks import Pixels, Stack
+
+
+@dataclass(frozen=True)
+class Loaded:
+    images: Images
+    spans: list[Span]  # each stack's black and white
+    grey: NDArray[np.uint8]  # the images before they were cut into levels
+    holed: bool  # whether any value was unknown before they were resized
 
 
 @dataclass(frozen=True)
 class _Converted:
     grey: NDArray[np.uint8]
     known: Mask
-    binary: bool  # before it was resized
+    holed: bool
     span: Span
 
 
-def load_splits(path: Path, reading: Reading, progress: Progress = silent) -> tuple[Split, Split]:
-    stacks = find(path, reading.layout)
-    parts = {stack.part for stack in stacks}
-    if parts == {None, "test"}:  # as in the keys x and x_test
-        training, testing = None, "test"
-    elif is_split(parts):
-        training, testing = "train", "test" if "test" in parts else "validation"
-    else:
-        return _fixed_split(_labelled(stacks, reading, progress))
-    train, test = ([s for s in stacks if s.part == part] for part in (training, testing))
-    whole, boundary = _labelled([*train, *test], reading, progress), sum(map(len, train))
+def load_splits(contents: Contents, reading: Reading, progress: Progress) -> tuple[Split, Split]:
+    """The parts that the files name, or else a split of the harness's own.
+
+    A validation part is scored only if there is no test part, and otherwise is passed over.
+    """
+    parts = {stack.part for stack in contents.stacks}
+    if parts == {None}:
+        whole = _labelled(contents.stacks, reading, progress)
+        # It depends on the images alone, not on their format, names or order.
+        order = np.argsort(whole.images.identities(), kind="stable")
+        return whole[np.random.default_rng(0).permutation(order)].hold_out()
+    if "test" in parts:
+        contents.passed_over[:0] = [s.member for s in contents.stacks if s.part == "validation"]
+        contents.stacks = [stack for stack in contents.stacks if stack.part != "validation"]
+    stacks = sorted(contents.stacks, key=lambda stack: stack.part != "train")
+    boundary = sum(len(stack) for stack in stacks if stack.part == "train")
+    whole = _labelled(stacks, reading, progress)
     return whole[:boundary], whole[boundary:]
 
 
-def load_images(
-    stacks: Sequence[Stack], reading: Reading, progress: Progress = silent
-) -> tuple[Images, list[Span]]:
-    """All the images in order, and each stack's black and white."""
+def load_images(stacks: Sequence[Stack], reading: Reading, progress: Progress = silent) -> Loaded:
+    """All the images, in order."""
     count = sum(map(len, stacks))
     check_size(count, stacks[0].shape(), reading)
-    scales: dict[str, Scale] = {}
+    scales: dict[tuple[str | None, str], Scale] = {}
     parts, own_scales = [], []
     for stack in progress(stacks, "reading"):
         pixels = stack.read()
         check_size(count, pixels.values.shape[1:], reading)
-        dtype = pixels.values.dtype
-        own_scales.append(scale := scales.setdefault(dtype.name, Scale(dtype, reading.value_range)))
-        scale.note(pixels)
-        parts.append(_convert(pixels, scale.span, reading))
+        if (kind := (stack.part, pixels.values.dtype.name)) not in scales:
+            scales[kind] = Scale(stack, pixels.values.dtype, reading.value_range)
+        own_scales.append(scales[kind])
+        scales[kind].note(pixels)
+        parts.append(_convert(pixels, scales[kind].span, reading))
         _check_alike(stacks[0], parts[0], stack, parts[-1])
-    for scale in scales.values():
-        scale.check()
+    check_scales(list(scales.values()))
     # Files need not fit in memory at their own size, so those read on too narrow a scale are
     # read again.
     for index, scale in enumerate(own_scales):
         if parts[index].span != scale.span:
             parts[index] = _convert(stacks[index].read(), scale.span, reading)
-    levels = reading.levels or (2 if all(part.binary for part in parts) else 256)
     grey, known = _joined(parts)
     if not known.any():
-        raise UsageError("It has no known pixel: all are NaN, transparent or not observed.")
-    return Images(quantised(grey, levels), known, levels), [part.span for part in parts]
+        resizing = " After --resize, a pixel is known only if half of it was." * bool(
+            reading.resize
+        )
+        raise UsageError(f"It has no known pixel: all are NaN, transparent or masked.{resizing}")
+    spans, holed = [part.span for part in parts], any(part.holed for part in parts)
+    return Loaded(_in_levels(grey, known, reading.levels), spans, grey, holed)
 
 
-def adjusted(split: Split, reading: Reading) -> Split:
+def adjusted(splits: Sequence[Split], reading: Reading) -> list[Split]:
     """A plugin's dataset at another size, or with fewer levels."""
-    images = split.images
-    if (levels := reading.levels or images.levels) > images.levels:
-        raise UsageError(f"It has {images.levels} levels, so --levels cannot be {levels}.")
-    if (levels, reading.resize) == (images.levels, None):
-        return split
-    check_size(len(images), images.values.shape[1:], reading)
-    part = _convert(Pixels(images.values, images.observed), (0, images.levels - 1), reading)
-    return Split(Images(quantised(part.grey, levels), part.known, levels), split.labels)
+    (_, *size), own = splits[0].images.form
+    if reading.resize in (None, tuple(size)):
+        if (reading.levels or own) > own:
+            raise UsageError(f"It has {own} levels, so --levels cannot be {reading.levels}.")
+        if (reading.levels or own) == own:
+            return list(splits)
+    check_size(sum(map(len, splits)), splits[0].images.form[0], reading)
+    pixels = (Pixels(split.images.values, split.images.observed) for split in splits)
+    parts = [_convert(one, (0, own - 1), reading) for one in pixels]
+    levels = reading.levels or max(_usual_levels(part.grey) for part in parts)
+    return [
+        Split(_in_levels(part.grey, part.known, levels), split.labels)
+        for part, split in zip(parts, splits, strict=True)
+    ]
+
+
+def _in_levels(grey: NDArray[np.uint8], known: Mask, levels: int | None) -> Images:
+    levels = levels or _usual_levels(grey)
+    return Images(quantised(grey, levels), known, levels)
+
+
+def _usual_levels(grey: NDArray[np.uint8]) -> int:
+    return 2 if (grey + np.uint8(1)).max() <= 1 else 256  # 255 wraps round to 0
 
 
 def _convert(pixels: Pixels, span: Span, reading: Reading) -> _Converted:
     grey = to_grey(pixels, span)
-    binary = bool((grey + np.uint8(1)).max() <= 1)  # 255 wraps round to 0
     known = np.broadcast_to(pixels.known, grey.shape)
-    return _Converted(*resized(grey, known, reading.resize or grey.shape[2:]), binary, span)
+    size = reading.resize or grey.shape[2:]
+    return _Converted(*resized(grey, known, size), not pixels.known.all(), span)
 
 
 def _check_alike(first: Stack, one: _Converted, second: Stack, other: _Converted) -> None:
@@ -94,11 +122,11 @@ def _check_alike(first: Stack, one: _Converted, second: Stack, other: _Converted
     if size != other_size:
         ours, theirs = ("x".join(map(str, sides)) for sides in (size, other_size))
         raise UsageError(
-            f"Its images differ in size: {first.name} is {ours} and {second.name} is {theirs} "
+            f"Its images differ in size: {first} is {ours} and {second} is {theirs} "
             f"(rows x columns). Give them one, with --resize {ours} for instance."
         )
     if channels != other_channels and {channels, other_channels} != {1, 3}:
-        raise UsageError(f"{first.name} has {channels} channels, {second.name} {other_channels}.")
+        raise UsageError(f"{first} has {channels} channels, {second} {other_channels}.")
 
 
 def _joined(parts: list[_Converted]) -> tuple[NDArray[np.uint8], Mask]:
@@ -115,16 +143,6 @@ def _joined(parts: list[_Converted]) -> tuple[NDArray[np.uint8], Mask]:
 
 
 def _labelled(stacks: Sequence[Stack], reading: Reading, progress: Progress) -> Split:
-    images, _ = load_images(stacks, reading, progress)
+    images = load_images(stacks, reading, progress).images
     labels = [found for stack in stacks if (found := stack.labels()) is not None]
     return Split(images, np.concatenate(labels) if len(labels) == len(stacks) else None)
-
-
-def _fixed_split(whole: Split) -> tuple[Split, Split]:
-    """It depends on the images alone, not on their format, names or order."""
-    pairs = zip(whole.images.values, whole.images.observed, strict=True)
-    hashes = [
-        hashlib.sha256(values.tobytes() + known.tobytes()).digest() for values, known in pairs
-    ]
-    order = np.argsort(hashes, kind="stable")
-    return whole[np.random.default_rng(0).permutation(order)].hold_out()

@@ -2,13 +2,14 @@
 
 import contextlib
 import math
+import os
 import re
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
 import msgspec
 
-from ..contract.options import about
+from ..contract.options import about, listed
 from ..errors import UsageError, summarise
 
 MOST_VALUES_PER_IMAGE = 2**18
@@ -16,12 +17,24 @@ MOST_VALUES = 2**30
 MOST_ARRAY_BYTES = 2**32
 MOST_PICTURE_PIXELS = 2**26
 
+PATHS = ("test", "holes", "known")  # the options that name files
+
 Side = Annotated[int, msgspec.Meta(ge=1)]
 
 
 class Reading(msgspec.Struct, frozen=True, kw_only=True):
     """How to read a dataset. None leaves a choice to the data."""
 
+    test: Annotated[str | None, about("The test part, where the names do not say.", "PATH")] = None
+    holes: Annotated[str | None, about("Masks in which white or true is a hole.", "PATH")] = None
+    known: Annotated[str | None, about("Masks in which white or true is known.", "PATH")] = None
+    missing_value: Annotated[
+        tuple[float, ...], about("A value that marks a gap, such as -9999.", "V")
+    ] = ()
+    shape: Annotated[
+        Annotated[tuple[Side, ...], msgspec.Meta(min_length=2, max_length=3)] | None,
+        about("The shape of images that are stored as flat rows.", "ROWSxCOLUMNS"),
+    ] = None
     levels: Annotated[
         Annotated[int, msgspec.Meta(ge=2, le=256)] | None,
         about("Grey levels. By default, all that there are.", "N"),
@@ -38,10 +51,12 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
     ] = None
 
     def __post_init__(self) -> None:
-        if self.layout and "".join(sorted(self.layout)) not in ("HNW", "CHNW", "AHNW"):
-            raise ValueError(
-                f"--layout {self.layout} is no order of the axes N, H, W and, optionally, C or A"
-            )
+        if self.layout and "".join(sorted(self.layout)).replace("N", "", 1) not in (
+            "HW",
+            "CHW",
+            "AHW",
+        ):
+            raise ValueError(f"--layout {self.layout} is no order of the axes N, H, W and C or A")
         if self.value_range and not 0 < self.value_range[1] - self.value_range[0] < math.inf:
             raise ValueError("--value-range needs black and then a larger white, such as 0,255")
 
@@ -53,6 +68,18 @@ def understood(given: Mapping[str, Any]) -> dict[str, Any]:
         if not (match := re.fullmatch(r"(\d+)(?:\s*[xX,]\s*(\d+))?", str(size).strip())):
             raise UsageError(f"--resize {size} is no size such as 32 or 48x32.")
         found["resize"] = int(match[1]), int(match[2] or match[1])
+    if isinstance(shape := given.get("shape"), str):
+        if not re.fullmatch(r"\d+(\s*[xX,]\s*\d+){1,2}", shape.strip()):
+            raise UsageError(f"--shape {shape} is no shape such as 28x28 or 32x32x3.")
+        found["shape"] = tuple(map(int, re.findall(r"\d+", shape)))
+    if "missing_value" in given:
+        try:
+            found["missing_value"] = tuple(map(float, listed(given["missing_value"])))
+        except (TypeError, ValueError):
+            raise UsageError(f"--missing-value {given['missing_value']} is no number.") from None
+    found |= {
+        name: os.fspath(given[name]) for name in PATHS if isinstance(given.get(name), os.PathLike)
+    }
     if isinstance(ends := given.get("value_range"), str):
         try:
             black, white = map(float, ends.split(","))

@@ -37,7 +37,8 @@ def render(
 
 def cover(found: list[Board], rank_by: str | None) -> dict[str, Figure]:
     """The best rows' parts of the first board's first picture, if there is one."""
-    parts = next(iter(pictures(found[0], rank_by).values()), {}) if found else {}
+    public = found and not any(record.private for record in found[0].records)
+    parts = next(iter(pictures(found[0], rank_by).values()), {}) if public else {}
     return dict(list(parts.items())[:ROWS_ON_COVER])
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from statistics import fmean
 
-from ..contract.figures import Figure
+from ..contract.figures import Figure, Gallery
 from ..contract.metrics import Score
+from ..results import private
 from ..results.boards import Board, Row, boards, tied_with_best
 from ..results.records import Record
 from ..support.folders import slug
@@ -33,13 +34,18 @@ def board_page(board: Board, rank_by: str | None, index: str) -> str:
 def pictures(board: Board, rank_by: str | None) -> dict[str, dict[str, Figure]]:
     """Each row's part of each picture, by the picture's path."""
     figures = _figures(board.rows(board.ranking(rank_by)))
-    return {_picture_path(board, name): parts for name, parts in figures.items()}
+    return {_picture_path(board, name, parts): parts for name, parts in figures.items()}
 
 
 def _section(board: Board, wanted: str | None, root: str | None) -> str:
     """A board's Markdown. `root` leads to the results folder; without one there are no pictures."""
     rows = board.rows(rank_by := board.ranking(wanted))
     blocks = [text(board.title), text(f"{board.conditions} Ranked by {rank_by}.")]
+    if repeats := max(record.repeats for record in board.records):
+        blocks.append(
+            f"**{repeats:,} of these examples are in the training data too.** "
+            "That favours a model that remembers them."
+        )
     if rows:
         tied = tied_with_best(rows, rank_by)
         blocks += [_table(board, rows, rank_by, tied), _legend(board, bool(tied))]
@@ -52,7 +58,12 @@ def _section(board: Board, wanted: str | None, root: str | None) -> str:
         caption = text(next(iter(parts.values())).caption)
         if len(rows) > ROWS_DRAWN:
             caption += f" The first {ROWS_DRAWN} rows are drawn."
-        blocks += ["!" + link(name, f"{root}{_picture_path(board, name)}"), f"Figure: {caption}"]
+        if _is_private(board, parts):
+            caption += f" It shows your own data, so git ignores its folder, {private.FOLDER}."
+        blocks += [
+            "!" + link(name, f"{root}{_picture_path(board, name, parts)}"),
+            f"Figure: {caption}",
+        ]
     return "\n\n".join(blocks)
 
 
@@ -104,7 +115,12 @@ def _figures(rows: list[Row]) -> dict[str, dict[str, Figure]]:
     return figures
 
 
-def _picture_path(board: Board, name: str) -> str:
-    first = board.first
+def _is_private(board: Board, parts: dict[str, Figure]) -> bool:
+    gallery = isinstance(next(iter(parts.values())), Gallery)
+    return gallery and any(record.private for record in board.records)
+
+
+def _picture_path(board: Board, name: str, parts: dict[str, Figure]) -> str:
+    first, folder = board.first, private.FOLDER if _is_private(board, parts) else "figures"
     # A slug drops characters, so the digest keeps two figures from sharing a file.
-    return f"figures/{slug(first.task, first.dataset, name)}-{digest(first.board, name)[:8]}.png"
+    return f"{folder}/{slug(first.task, first.dataset, name)}-{digest(first.board, name)[:8]}.png"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..contract.figures import Figure
 from ..errors import UsageError
-from ..results import editions
+from ..results import editions, private
 from ..results.boards import Board, boards, in_suite_order
 from ..results.records import Record, folder_of
 from ..support.folders import write_atomically
@@ -28,9 +28,15 @@ Content = str | dict[str, Figure]  # Markdown, or each row's part of a picture
 
 def publish(records: list[Record], folder: Path, rank_by: str | None = None) -> str:
     """Bring a folder's pages and pictures up to date, and return its first page."""
-    contents = _contents(records, folder, rank_by)
+    contents = _contents([private.with_pictures(one, folder) for one in records], folder, rank_by)
     check_free(folder, contents)
     for name, content in contents.items():
+        if _is_private(name) and not isinstance(content, str):
+            if not (
+                content := {row: part for row, part in content.items() if getattr(part, "own", 0)}
+            ):
+                continue
+            private.folder(folder)
         if _problems(folder / name, content):
             made = content.encode() if isinstance(content, str) else drawing.draw(content)
             write_atomically(folder / name, made)
@@ -51,6 +57,7 @@ def check_free(folder: Path, names: Collection[str] = (PAGE,)) -> None:
 def disagreements(records: list[Record], folder: Path, rank_by: str | None = None) -> list[str]:
     """Lines that say how the pages and pictures in a folder differ from what the records give."""
     contents = _contents(records, folder, rank_by)
+    contents = {name: content for name, content in contents.items() if not _is_private(name)}
     return [
         line for name, content in contents.items() for line in _problems(folder / name, content)
     ]
@@ -80,6 +87,10 @@ def _contents(records: list[Record], folder: Path, rank_by: str | None) -> dict[
             contents[index.COVER] = cover
         return contents | {PAGE: index.render(whole, titles, found, rank_by, link)}
     return contents | {PAGE: leaderboard.page(found, rank_by)}
+
+
+def _is_private(path: str) -> bool:
+    return path.startswith(f"{private.FOLDER}/")
 
 
 def _own_page(board: Board) -> str:

@@ -36,6 +36,8 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         train_on: "incomplete" or "complete". None where the task makes its own data.
         seed: The seed of the training holes and of the model.
         examples: The number of test examples.
+        repeats: How many of them the user's own split also has in training.
+        private: Whether the data is a user's own. The record then holds no picture of it.
         status: "ok", or "failed". A failed run is shown, never ranked and never reused.
         error: The cause of a failure, in one line.
         metrics: Scores by name.
@@ -58,6 +60,8 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     train_on: str | None
     seed: int
     examples: int
+    repeats: int = 0
+    private: bool = False
     status: Literal["ok", "failed"]
     error: str | None = None
     metrics: dict[str, Score] = {}

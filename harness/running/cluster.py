@@ -141,7 +141,7 @@ def _pack(jobs: list[Job], request: Request, planner: Place) -> _Shipment:
 
 
 def _compressed_data(runner: Runner, source: Source | None) -> bytes:
-    return zlib.compress(pickle.dumps({source: runner.splits(source)} if source else {}), level=1)
+    return zlib.compress(pickle.dumps({source: runner.data(source)} if source else {}), level=1)
 
 
 def _installed(runner: Runner, model: str, task: str) -> str:

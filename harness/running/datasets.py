@@ -1,16 +1,38 @@
 """The data of a run: a plugin's dataset by its name, or a user's files by their path."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+
+import numpy as np
 
 from ..contract.context import Context
 from ..data.images import Split
 from ..errors import UsageError, summarise
-from ..files.reading import Reading
+from ..files.members import locate
+from ..files.reading import PATHS, Reading
 from ..support import seeding
+from ..support.folders import check_apart
 from ..support.progress import reporter
 from .registry import Registry
+
+
+@dataclass(frozen=True)
+class Data:
+    """A dataset, read."""
+
+    train: Split
+    test: Split  # the split that is scored
+    summary: str = ""  # what was read, in a line
+    public: bool = False  # whether a record may hold its examples
+    repeated: Any = None  # for each test example, the first training example that equals it
+    files: Sequence[Sequence[str]] = ()  # a table of what each was taken for
+
+    def repeats(self, limit: int | None, train_limit: int | None) -> int:
+        """How many of the examples that are scored are among those that are trained on."""
+        twins = np.array([]) if self.repeated is None else self.repeated[:limit]
+        return int((twins < min(train_limit or np.inf, len(self.train))).sum())
 
 
 @dataclass(frozen=True)
@@ -24,48 +46,76 @@ class Source:
         if registry.claims("dataset", self.dataset):
             registry.find("dataset", self.dataset)
             return None
-        if self.dataset and (path := Path(self.dataset).expanduser()).exists():
-            return path
+        if found := locate(self.dataset):
+            return found[0]
         names = registry.entries["dataset"]
         raise registry.not_found("dataset, file or folder", self.dataset, names)
 
     def name(self, registry: Registry) -> str:
         """What records call it. They get published, so a path loses all but its last part."""
-        if registry.claims("dataset", self.dataset):
-            return self.dataset
-        path = Path(self.dataset)
-        return path.resolve().name if path.name in ("", "..") else path.name
+        return self.dataset if registry.claims("dataset", self.dataset) else last_part(self.dataset)
 
-    def load(self, registry: Registry) -> tuple[Split, Split]:
-        """The training split, and the one that is scored."""
-        path = self.files(registry)
+    def check_apart(self, out: Path) -> None:
+        """Refuse to write where the pictures written would be read as data."""
+        texts = self.dataset, *(getattr(self.reading, name) for name in PATHS)
+        for root, _ in filter(None, map(locate, filter(None, texts))):
+            check_apart(root, out)
+
+    def load(self, registry: Registry) -> Data:
+        from ..files import finding, loading, summary  # they load Pillow
+
+        own, public, contents, notes = self.files(registry), False, None, []
         try:
-            train, test = self._read(path) if path else self._ask(registry)
+            if own:
+                contents = finding.find(self.dataset, self.reading)
+                train, test = loading.load_splits(contents, self.reading, reporter(own.name))
+            else:
+                train, test, public = self._ask(registry)
+                train, test = loading.adjusted([train, test], self.reading)
             if self.split == "validation":
                 train, test = train.hold_out()
-            kinds = [part.images.form for part in (train, test)]
         except Exception as error:
             raise UsageError(f"Cannot load {self.dataset}: {summarise(error)}") from error
-        if kinds[0] != kinds[1]:
-            raise UsageError(f"The splits of {self.dataset} differ in shape or levels: {kinds}.")
         if not (len(train) and len(test)):
             raise UsageError(
-                f"{self.dataset} has too few examples for a training and a {self.split} split."
+                f"{self.dataset} has too few different examples for a training and a "
+                f"{self.split} split."
             )
-        return train, test
+        given = contents and contents.stacks[0].part and self.split == "test"
+        data = Data(train, test, "", public, _first_equal(test, train) if given else None)
+        if contents and not contents.stacks[0].part:
+            notes.append("It names no parts, so a fixed sixth is the test part.")
+        if repeats := data.repeats(None, None):
+            notes.append(f"{repeats:,} of the test images are among the training images too.")
+        parts = {"training": train.images, self.split: test.images}
+        return replace(
+            data,
+            summary=summary.line(self.name(registry), parts, contents, *notes),
+            files=summary.rows(contents) if contents else (),
+        )
 
-    def _read(self, path: Path) -> tuple[Split, Split]:
-        from ..files.loading import load_splits
-
-        return load_splits(path, self.reading, reporter(self.dataset))
-
-    def _ask(self, registry: Registry) -> tuple[Split, Split]:
+    def _ask(self, registry: Registry) -> tuple[Split, Split, bool]:
+        if given := [name for name in (*PATHS, "missing_value") if getattr(self.reading, name)]:
+            raise UsageError(f"--{given[0].replace('_', '-')} is for your own files only.")
         plugin = registry.find("dataset", self.dataset).create()
         seeding.seed_globals("dataset")
-        ctx = Context(seeding.generator("dataset"), progress=reporter(self.dataset))
-        train, test = plugin.load(ctx)
-        if self.reading.levels or self.reading.resize:
-            from ..files.loading import adjusted
+        train, test = plugin.load(
+            Context(seeding.generator("dataset"), progress=reporter(self.dataset))
+        )
+        if train.images.form != test.images.form:
+            forms = f"{train.images.form} and {test.images.form}"
+            raise UsageError(f"Its splits differ in shape or levels: {forms}.")
+        return train, test, plugin.public
 
-            train, test = adjusted(train, self.reading), adjusted(test, self.reading)
-        return train, test
+
+def last_part(text: str) -> str:
+    """PATH or PATH:NAME without the folders that lead to it."""
+    path, name = locate(text) or (Path(text), None)
+    return ":".join(
+        filter(None, [path.resolve().name if path.name in ("", "..") else path.name, name])
+    )
+
+
+def _first_equal(test: Split, train: Split) -> Any:
+    first = {one: place for place, one in reversed(list(enumerate(train.images.identities())))}
+    return np.array([first.get(one, len(train)) for one in test.images.identities()])

@@ -118,7 +118,7 @@ def _run_locally(
 def _slow_to_read(runner: Runner, sources: set[Source | None]) -> Loaded:
     """Read the folders of pictures once: decoding takes far longer than handing them over."""
     return {
-        source: runner.splits(source)
+        source: runner.data(source)
         for source in filter(None, sources)
-        if (path := source.files(runner.registry)) and path.is_dir()
+        if (path := source.files(runner.registry)) and (path.is_dir() or path.suffix == ".zip")
     }

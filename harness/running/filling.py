@@ -3,22 +3,26 @@
 import shutil
 import uuid
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..contract.figures import Gallery, mosaic, png
 from ..contract.queries import PREDICT, SAMPLE, Examinee, chunk_size
-from ..data.images import Images, Split
+from ..data.images import Images, Mask, Split
 from ..errors import UsageError
-from ..files import writing
+from ..files import summary, writing
 from ..files.finding import find
-from ..files.loading import load_images
-from ..files.shades import Span
+from ..files.loading import Loaded, load_images
+from ..files.members import locate
+from ..files.shades import greys_of_levels
 from ..files.stacks import Stack
 from ..files.writing import COMPLETED, UNCERTAINTY, Answers
 from ..reports.drawing import draw
-from ..support.folders import check_apart, writing_to
+from ..support.folders import writing_to
 from ..support.progress import reporter, say
+from .datasets import Data, Source, last_part
 from .plan import lacking, lone_job
 from .request import Request
 from .runner import Runner
@@ -29,11 +33,11 @@ PICTURED = 12
 FILES_AT_A_TIME = 500
 
 
-def fill(path: Path, request: Request, out: Path) -> list[Path]:
+def fill(path: str, request: Request, out: Path) -> list[Path]:
     """What was made in `out`. It appears there only once all of it is whole."""
-    if not path.exists():
+    if not locate(path):
         raise UsageError(f"There is no file or folder {path}.")
-    check_apart(path, out)
+    Source(path, reading=request.reading).check_apart(out)
     for name in COMPLETED, UNCERTAINTY, PREVIEW, "draw-*":
         for taken in out.glob(name):
             raise UsageError(f"{taken} exists, and is never overwritten. Give another --out.")
@@ -47,65 +51,83 @@ def fill(path: Path, request: Request, out: Path) -> list[Path]:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _fill(runner: Runner, path: Path, request: Request, draft: Path) -> None:
+def _fill(runner: Runner, path: str, request: Request, draft: Path) -> None:
+    name = last_part(path)
     try:
-        stacks = find(path, request.layout)
-        images, spans = load_images(stacks, request.reading, reporter(path.name))
-        for stack in stacks:
+        contents = find(path, request.reading)
+        loaded = load_images(contents.stacks, request.reading, reporter(name))
+        for stack in contents.stacks:
             stack.check_lossless()
     except UsageError as error:
-        raise UsageError(f"Cannot load {path.name}: {error}") from error
-    if images.observed.all():
+        raise UsageError(f"Cannot load {name}: {error}") from error
+    say(summary.line(name, {"": (images := loaded.images)}, contents))
+    if not loaded.holed:
         raise UsageError(
-            f"{path.name} has nothing to fill. Mark missing pixels with NaN, with transparency "
-            "or with an array named observed."
+            f"{name} has nothing to fill. Mark missing pixels with NaN or with transparency, or "
+            "give --holes or --missing-value."
         )
-    job = lone_job(runner, request, str(path))
+    if images.observed.all():
+        say("Every hole is smaller than a resized pixel, so it gets the mean of its surroundings.")
+    job = lone_job(runner, request, path)
     if reason := lacking(runner, job.model, "fill", (SAMPLE, PREDICT)):
         raise UsageError(reason)
     assert job.source
-    runner.loaded[job.source] = Split(images), Split(images[:0])
+    runner.loaded[job.source] = Data(Split(images), Split(images[:0]))
     try:
         runner.offer(job)
     except UsageError as error:
-        raise UsageError(f"{job.model} cannot fill {path.name}: {error}") from None
+        raise UsageError(f"{job.model} cannot fill {name}: {error}") from None
     with writing_to(draft.parent):  # found out now, not after training
         draft.mkdir(parents=True)
     model = runner.examinee(job, runner.fit(job))
     if not model.offers(SAMPLE):
         say(f"{job.model} only predicts, so there are no draws and no uncertainty.")
     with runner.timed():
-        _fill_all(model, images, list(zip(stacks, spans, strict=True)), request.draws, draft)
+        _fill_all(model, loaded, contents.stacks, request.draws, draft)
 
 
 def _fill_all(
-    model: Examinee, images: Images, stacks: list[tuple[Stack, Span]], draws: int, folder: Path
+    model: Examinee, loaded: Loaded, stacks: list[Stack], draws: int, folder: Path
 ) -> None:
-    done = 0
-    groups = [stacks[at : at + FILES_AT_A_TIME] for at in range(0, len(stacks), FILES_AT_A_TIME)]
-    for group in reporter("filling")(groups) if len(groups) > 1 else groups:
-        ends = np.cumsum([0, *(len(stack) for stack, _ in group)])
-        some = images[done : done + ends[-1]]
-        answers, done = _ask(model, some, draws), done + ends[-1]
+    images, names, done = loaded.images, {stack.name.lower() for stack in stacks}, 0
+    greys = greys_of_levels(loaded.grey, images.observed, images.levels)
+    groups = range(0, len(stacks), FILES_AT_A_TIME)
+    for first in reporter("filling")(groups) if len(groups) > 1 else groups:
+        group = np.s_[first : first + FILES_AT_A_TIME]
+        ends = np.cumsum([0, *map(len, stacks[group])])
+        rows, done = np.s_[done : done + ends[-1]], done + ends[-1]
+        answers = _ask(model, images[rows], loaded.grey[rows], greys, draws)
         with writing_to(folder.parent):
-            for (stack, span), start, end in zip(group, ends, ends[1:], strict=False):
+            for stack, span, start, end in zip(
+                stacks[group], loaded.spans[group], ends, ends[1:], strict=False
+            ):
                 own = {name: answer[start:end] for name, answer in answers.items()}
-                writing.write(stack, span, own, images.levels, folder)
-            if not (some.observed.all() or (folder / PREVIEW).exists()):
-                (folder / PREVIEW).write_bytes(_preview(some, answers))
+                writing.write(stack, span, own, folder, names)
+            if not (images.observed[rows].all() or (folder / PREVIEW).exists()):
+                (folder / PREVIEW).write_bytes(
+                    _preview(images.observed[rows], loaded.grey[rows], answers)
+                )
 
 
-def _ask(model: Examinee, images: Images, draws: int) -> Answers:
+def _ask(
+    model: Examinee, images: Images, grey: NDArray[np.uint8], greys: NDArray[Any], draws: int
+) -> Answers:
+    """The answers as greys. `grey` has the images' own, and `greys` those of each level."""
     answers: Answers = {}
+    channel = np.arange(len(greys))[:, None, None]
     for rows in model.chunks(len(images), "filling", chunk_size(images)):
         shown, found = images[rows], {}
         if model.offers(SAMPLE):
-            drawn = np.where(shown.observed, shown.values, model.ask(SAMPLE, shown, draws))
+            drawn = greys.round().astype(np.uint8)[channel, model.ask(SAMPLE, shown, draws)]
+            drawn = np.where(shown.observed, grey[rows], drawn)
             found = {f"draw-{number}": one for number, one in enumerate(drawn, 1)}
             found |= {COMPLETED: drawn.mean(0, np.float32), UNCERTAINTY: drawn.std(0, np.float32)}
         if model.offers(PREDICT):
-            means = model.ask(PREDICT, shown) * (shown.levels - 1)
-            found[COMPLETED] = np.where(shown.observed, shown.values, means.astype(np.float32))
+            means, levels = model.ask(PREDICT, shown), np.linspace(0, 1, shown.levels)
+            means = np.stack(
+                [np.interp(means[:, at], levels, row) for at, row in enumerate(greys)], 1
+            )
+            found[COMPLETED] = np.where(shown.observed, grey[rows], means.astype(np.float32))
         for name, part in found.items():
             if name not in answers:
                 answers[name] = np.empty(images.values.shape, part.dtype)
@@ -113,10 +135,10 @@ def _ask(model: Examinee, images: Images, draws: int) -> Answers:
     return answers
 
 
-def _preview(images: Images, answers: Answers) -> bytes:
-    rows = np.flatnonzero(~images.observed.all((1, 2, 3)))[:PICTURED]
-    strips = {"observed": mosaic(images[rows].scaled()[None], images.observed[None, rows])}
+def _preview(observed: Mask, grey: NDArray[np.uint8], answers: Answers) -> bytes:
+    rows = np.flatnonzero(~observed.all((1, 2, 3)))[:PICTURED]
+    strips = {"observed": mosaic(grey[None, rows] / 255, observed[None, rows])}
     for name in filter(answers.__contains__, [COMPLETED, "draw-1", "draw-2", UNCERTAINTY]):
-        shades = answers[name][None, rows] / (images.levels - 1)
+        shades = answers[name][None, rows] / 255
         strips[name] = mosaic(2 * shades.mean(2, keepdims=True) if name == UNCERTAINTY else shades)
     return draw({name: Gallery(caption="", shared={}, own=png(s)) for name, s in strips.items()})

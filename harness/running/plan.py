@@ -121,7 +121,7 @@ def _outline(runner: Runner, job: Job) -> tuple[Record, str | None] | str:
     if reason := lacking(runner, job.model, job.task, runner.task(job.task).needs):
         return reason
     if job.source:
-        runner.splits(job.source)  # data that will not load is no reason to skip
+        runner.introduce(job.source)  # data that will not load is no reason to skip
     try:
         runner.cases(job)
     except UsageError as error:

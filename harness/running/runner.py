@@ -14,14 +14,13 @@ from ..contract.context import FitContext, OwnMasks
 from ..contract.interfaces import Cases, Model, Setting, Task
 from ..contract.queries import Examinee
 from ..data.holes import second_holes
-from ..data.images import Split
 from ..errors import UsageError, explain, summarise
 from ..results.records import Record, Seconds, failed, now
 from ..support import seeding
 from ..support.environment import provenance
 from ..support.hashing import digest
 from ..support.progress import log, reporter, say
-from .datasets import Source
+from .datasets import Data, Source
 from .fits import Fit, Fits
 from .jobs import Job
 from .keys import Code, Keys, Training, can_be_stored
@@ -29,7 +28,7 @@ from .registry import Kind, Registry
 from .request import Request
 
 T = TypeVar("T")
-Loaded = Mapping[Source, tuple[Split, Split]]
+Loaded = Mapping[Source, Data]
 
 
 class Runner:
@@ -48,6 +47,7 @@ class Runner:
         self.registry = Registry(request.plugins, request.classes)
         self.loaded = dict(loaded or {})
         self.models: set[str] = set()  # those that this process has imported
+        self._said: set[str] = set()
         self._fits = Fits(not request.force, lambda: self.timed(False))
         self._clock, self._timed = clock, False
         self._latest: dict[Any, tuple[Any, Any]] = {}
@@ -80,6 +80,7 @@ class Runner:
         """All of a job's record that is known before it runs."""
         assert job.task
         task, cases = self.task(job.task), self.cases(job)
+        data = self.data(job.source) if job.source else None
         return Record(
             model=job.model,
             options=options.as_json(job.options),
@@ -89,6 +90,8 @@ class Runner:
             train_on=job.train_on,
             seed=job.seed,
             examples=cases.examples,
+            repeats=data.repeats(cases.examples, job.request.train_limit) if data else 0,
+            private=bool(data and not data.public),
             status="failed",
             rank_by=task.rank_by,
             protocol=options.as_json(
@@ -159,10 +162,16 @@ class Runner:
         except UsageError as error:
             raise UsageError(f"{name}: {error}") from None
 
-    def splits(self, source: Source) -> tuple[Split, Split]:
+    def data(self, source: Source) -> Data:
         return self.loaded.get(source) or self._kept(
             "data", source, lambda: source.load(self.registry)
         )
+
+    def introduce(self, source: Source) -> None:
+        """Read a dataset, and say once what was read."""
+        if (summary := self.data(source).summary) not in self._said:
+            self._said.add(summary)
+            say(summary)
 
     def cases(self, job: Job) -> Cases[Any]:
         return self._kept("cases", job.cases, lambda: self._prepare(job))
@@ -176,8 +185,10 @@ class Runner:
 
         def digests() -> tuple[Training, str]:
             # The task's protocol may leave out some of what it scores against.
-            train, test = self.splits(job.source) if job.source else (None, None)
-            scored = digest(options.as_json(cases.protocol), train and train.labels, test)
+            data = job.source and self.data(job.source)
+            scored = digest(
+                options.as_json(cases.protocol), data and (data.train.labels, data.test)
+            )
             return Training.of(cases, task), scored
 
         known = self._kept("digests", job.cases, digests)
@@ -197,7 +208,8 @@ class Runner:
             self._clock(before)
 
     def _prepare(self, job: Job) -> Cases[Any]:
-        train, test = self.splits(job.source) if job.source else (None, None)
+        data = self.data(job.source) if job.source else None
+        train, test = (data.train, data.test) if data else (None, None)
         if job.task is None:
             assert train
             known, holes = train.images, second_holes(train.images)

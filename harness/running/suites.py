@@ -10,8 +10,10 @@ import msgspec
 
 from ..contract.options import as_json, listed
 from ..errors import UsageError, summarise, unknown
+from ..files.reading import PATHS
 from ..results.editions import Edition
 from ..results.suites import Suite
+from .datasets import last_part
 from .jobs import Job
 from .plan import options_by_model
 from .request import AXES, SUITE, Request
@@ -99,8 +101,8 @@ def publishable(suite: Suite) -> Suite:
 
 
 def without_paths(entry: dict[str, Any]) -> dict[str, Any]:
-    paths = {"dataset"} & entry.keys()
-    return entry | {key: [Path(path).name for path in listed(entry[key])] for key in paths}
+    paths = {"dataset", *PATHS} & entry.keys()
+    return entry | {key: list(map(last_part, listed(entry[key]))) for key in paths}
 
 
 def load(name: str | Path, included: bool = False) -> Suite:

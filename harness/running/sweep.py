@@ -10,11 +10,11 @@ import msgspec
 
 from ..errors import UsageError, WorkerError
 from ..reports import pages
-from ..results import editions, records
+from ..results import editions, private, records
 from ..results.editions import Edition
 from ..results.records import Record
 from ..results.versions import outdated
-from ..support.folders import check_apart, locked, writing_to
+from ..support.folders import locked, writing_to
 from ..support.progress import say
 from . import suites
 from .datasets import Source
@@ -54,7 +54,7 @@ def sweep(
             if record.run in earlier:  # if it was reused, its code is back and is the latest again
                 record = msgspec.structs.replace(record, finished=records.now())
             with lock:
-                _store(record, out)
+                record = _store(record, out)
                 done[job] = record
                 count = f"[{len(done)}/{len(jobs)}] " * (len(jobs) > 1)
                 say(f"{count}{verb} {job}" + (f": {record.error}" if record.error else ""))
@@ -95,10 +95,14 @@ def _distinct(jobs: list[Job], request: Request) -> list[Job]:
     return list(found.values())
 
 
-def _store(record: Record, out: Path) -> None:
+def _store(whole: Record, out: Path) -> Record:
+    """Write a record, and return it as it is stored: without any private pictures."""
+    record = private.without_pictures(whole)
     try:
         with writing_to(out):
+            private.keep(whole, out)
             records.write(record, out)
+        return record
     except UsageError:
         say(f"This record was not stored. Save it as a .json file:\n{record.to_json()}")
         raise
@@ -106,8 +110,8 @@ def _store(record: Record, out: Path) -> None:
 
 def _check_data_is_elsewhere(runner: Runner, request: Request) -> None:
     for dataset in request.dataset:
-        if path := Source(dataset).files(runner.registry):
-            check_apart(path, request.out)
+        if (source := Source(dataset, reading=request.reading)).files(runner.registry):
+            source.check_apart(request.out)
 
 
 def _check_folder(out: Path) -> list[Record]:

@@ -161,7 +161,8 @@ class Subject:
 
     def _splits(self, kinds: Any) -> Iterable[tuple[Split, Split]]:
         if self._dataset:
-            return [self.runner.splits(Source(self._dataset, reading=self.request.reading))]
+            self.runner.introduce(source := Source(self._dataset, reading=self.request.reading))
+            return [(self.runner.data(source).train, self.runner.data(source).test)]
         return trials.made_up_splits(kinds)
 
     def _accepts(self, cases: Cases[Any], refusals: list[str]) -> bool:

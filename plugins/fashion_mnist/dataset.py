@@ -25,6 +25,8 @@ SOURCE = Source(
 class FashionMnist(harness.Dataset):
     """Clothes in 16 grey levels: 60,000 + 10,000 images of 28x28."""
 
+    public = True
+
     def load(self, ctx: harness.Context) -> tuple[harness.Split, harness.Split]:
         def split(name: str) -> harness.Split:
             grey, labels = (

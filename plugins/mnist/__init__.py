@@ -12,6 +12,8 @@ ARCHIVE = Path(__file__).with_name("mnist.npz")
 class Mnist(harness.Dataset):
     """Handwritten digits in black and white: 60,000 + 10,000 images of 28x28."""
 
+    public = True
+
     def load(self, ctx: harness.Context) -> tuple[harness.Split, harness.Split]:
         with np.load(ARCHIVE) as archive:
             train, test = (

@@ -58,7 +58,7 @@ def test_every_way_in_takes_the_same_data_options():
         assert {option.name for option in commands.commands[name].params} >= set(READING)
     for function in harness.run, harness.fit, harness.fill:
         assert inspect.signature(function).parameters.keys() >= set(READING)
-    (trial,) = harness.testing.Subject("mean", dataset="mnist", resize=7).trials
+    (trial,) = harness.testing.Subject("mean", dataset="mnist", resize=7, levels=2).trials
     assert trial.name == "1x7x7 images with 2 levels"
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import harness
 from harness.running.datasets import Source
 from harness.running.registry import Registry
 from harness.running.request import RUN, Request
@@ -60,6 +61,14 @@ def load():
     """The two splits, with options as a user would give them."""
 
     def call(path, **options):
-        return Source(str(path), reading=Request.of(RUN, **options).reading).load(Registry())
+        data = Source(str(path), reading=Request.of(RUN, **options).reading).load(Registry())
+        call.summary = data.summary
+        return data.train, data.test
 
     return call
+
+
+@pytest.fixture
+def same():
+    """Whether two pairs of splits have the same images."""
+    return lambda *pairs: len({harness.digest([s.images for s in pair]) for pair in pairs}) == 1

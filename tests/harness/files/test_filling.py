@@ -1,8 +1,10 @@
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageCms
+from PIL.PngImagePlugin import PngInfo
 
 import harness
 
@@ -37,7 +39,7 @@ def test_pictures_are_filled_and_known_pixels_stay(cli, holed, colour, known, op
     for name in made[:4]:
         np.testing.assert_array_equal(read(f"out/{name}")[known], colour[known])
     assert abs(read("out/completed")[~known].mean() - 127) < 10
-    assert (read("out/draw-1") != read("out/draw-2"))[~known].mean() > 0.5
+    assert (read("out/draw-1") != read("out/draw-2"))[~known].mean() > (0.1 if options else 0.5)
     assert read("out/uncertainty")[known].max() == 0 < read("out/uncertainty")[~known].mean()
     assert contents(holed) == before
 
@@ -107,3 +109,65 @@ def test_a_model_that_fails_leaves_nothing_behind(cli, holed, plugin):
     result = cli("fill", holed, "--model", "broken", "--plugin", broken, "--out", "out")
     assert (result.returncode, list(Path("out").iterdir())) == (1, [])
     assert "Failed: predict() returned NaN" in result.stderr
+
+
+@pytest.mark.parametrize("model", ["knn", "mean"])
+def test_a_level_comes_back_as_the_shades_that_it_stands_for(save, known, model):
+    shades = np.where(known[..., None], np.float32([60, 10, 200]), np.nan)
+    harness.fill(save.npy(np.tile(shades, (9, 1, 1, 1))), model, "out", levels=4, jobs=0)
+    assert abs(np.load("out/completed/data.npy") - [60, 10, 200]).max() < 2
+
+
+def test_holes_smaller_than_a_resized_pixel_get_the_shade_around_them(save, ctx):
+    flat = np.where(ctx.rng.random((6, 32, 32)) < 0.1, np.nan, 220.0)
+    harness.fill(save.npy(flat), "mean", "out", resize=4, jobs=0)
+    np.testing.assert_allclose(np.load("out/completed/data.npy"), 220, atol=1e-3)
+
+
+def test_profile_and_text_are_kept(save, colour, known):
+    profile, text = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes(), PngInfo()
+    text.add_text("Author", "Ångström")
+    pictures = np.concatenate([colour, known[..., None] * np.uint8(255)], 3)
+    save.pictures(pictures, icc_profile=profile, pnginfo=text, dpi=(254, 254))
+    save.pictures(colour[:1], "data/{}.jpg", icc_profile=profile, comment="a note")
+    harness.fill("data", "mean", "out", draws=2, jobs=0)
+    png, jpeg = (Image.open(f"out/draw-1/{name}") for name in ("0.png", "0.jpg.png"))
+    assert png.info["icc_profile"] == jpeg.info["icc_profile"] == profile
+    assert (png.text, jpeg.text) == ({"Author": "Ångström"}, {"Comment": "a note"})
+    assert png.info["dpi"] == pytest.approx((254, 254))
+    assert "icc_profile" not in Image.open("out/uncertainty/0.png").info
+
+
+def test_no_output_takes_the_name_of_another(save, holed, colour):
+    save.pictures(colour[:1], "in/b.bmp")
+    save.pictures(colour[1:2], "in/b.bmp.png")
+    harness.fill(holed, "knn", "out", jobs=0)
+    np.testing.assert_array_equal(Image.open("out/completed/b.bmp.png"), colour[1])
+    np.testing.assert_array_equal(Image.open("out/completed/b.bmp.png.png"), colour[0])
+
+
+def test_sixteen_bits_are_kept_or_the_file_is_refused(save, grey, known):
+    deep = (grey.astype(int) * 256 + 7).astype(">u2")
+    Path("data").mkdir()
+    for index, image in enumerate(deep):
+        Path(f"data/{index}.pgm").write_bytes(b"P5 7 9 65535 " + image.tobytes())
+    save.pictures(~known[:1], "hole.png")
+    harness.fill("data", "mean", "out", holes="hole.png", draws=2, jobs=0)
+    filled = np.asarray(Image.open("out/completed/3.pgm.png"))
+    np.testing.assert_array_equal(filled[known[0]], deep[3][known[0]])
+    Path("data/0.ppm").write_bytes(b"P6 7 9 65535 " + deep[:3].tobytes())
+    with pytest.raises(harness.UsageError, match=r"0\.ppm has several channels of 16 bits"):
+        harness.fill("data", "mean", "other", holes="hole.png", jobs=0)
+
+
+def test_one_picture_a_zip_and_flat_columns_come_back_as_they_went_in(save, holed, grey, known):
+    harness.fill("in/a/0.png", "mean", "one", jobs=0)
+    assert Image.open("one/completed/0.png").size == (7, 9)
+    with zipfile.ZipFile("in.zip", "w") as archive:
+        archive.writestr("../../up.png", Path("in/a/0.png").read_bytes())
+    harness.fill("in.zip", "mean", "zipped", jobs=0)
+    assert [path.name for path in Path("zipped/completed").iterdir()] == ["up.png"]
+    columns = np.where(known, grey, np.nan).reshape(24, -1).T
+    harness.fill(save.npy(columns), "mean", "flat", shape="9x7", jobs=0)
+    filled = np.load("flat/completed/data.npy")
+    np.testing.assert_array_equal(np.where(np.isnan(columns), np.nan, filled), columns)

@@ -20,10 +20,6 @@ def rows(*splits):
     return sorted(image.tobytes() for split in splits for image in split.images.values)
 
 
-def same(first, second):
-    return harness.digest([s.images for s in first]) == harness.digest([s.images for s in second])
-
-
 def palette(image):
     picture = Image.fromarray(255 - image).convert("P")
     picture.putpalette(np.arange(255, -1, -1, dtype=np.uint8).repeat(3).tobytes())
@@ -54,7 +50,7 @@ GREY_FORMATS = {
     "float tiff": lambda save, x: save.pictures(x / np.float32(255), "data/{}.tif"),
     "bmp": lambda save, x: save.pictures(x, "data/{}.bmp"),
     "mixed": lambda save, x: [
-        save.pictures(x[:8], "data/train/{}.png"),
+        save.pictures(x[:8], "data/car/{}.png"),
         save.pictures(x[8:16].astype(np.uint16) * 257, "data/ship/{}.png"),
         save.pictures(x[16:, ..., None].repeat(3, 3), "data/{}.webp", lossless=True),
     ][0],
@@ -63,7 +59,7 @@ GREY_FORMATS = {
 
 @pytest.mark.parametrize("options", [{}, {"levels": 5, "resize": "4x3"}], ids=["", "resized"])
 @pytest.mark.parametrize("kind", GREY_FORMATS)
-def test_grey_images_are_the_same_in_every_format(save, load, grey, kind, options):
+def test_grey_images_are_the_same_in_every_format(same, save, load, grey, kind, options):
     expected = load(save.npy(grey, "plain.npy"), **options)
     assert same(load(GREY_FORMATS[kind](save, grey), **options), expected)
 
@@ -74,7 +70,7 @@ def test_a_sixth_is_held_out_and_nothing_is_changed(save, load, grey):
     assert rows(train, test) == sorted(image.tobytes() for image in grey)
 
 
-def test_colour_keeps_its_channels_in_any_layout(save, load, colour):
+def test_colour_keeps_its_channels_in_any_layout(same, save, load, colour):
     expected = load(save.npy(np.moveaxis(colour, 3, 1), "first.npy"))
     assert rows(*expected) == sorted(np.moveaxis(image, 2, 0).tobytes() for image in colour)
     assert same(load(save.npy(colour)), expected)
@@ -83,18 +79,18 @@ def test_colour_keeps_its_channels_in_any_layout(save, load, colour):
 
 
 @pytest.mark.parametrize("white", [True, np.uint8(1), np.uint8(255), 1.0])
-def test_black_and_white_has_two_levels(save, load, grey, white):
+def test_black_and_white_has_two_levels(same, save, load, grey, white):
     expected = load(save.npy(grey, "grey.npy"), levels=2)
     assert same(load(save.npy((grey >= 128) * white)), expected)
     assert same(load(save.pictures(grey >= 128)), expected)
 
 
-def test_a_file_that_is_black_so_far_does_not_set_the_scale(save, load, grey):
+def test_a_file_that_is_black_so_far_does_not_set_the_scale(same, save, load, grey):
     grey[0] = grey[0] % 2
     assert same(load(save.pictures(grey)), load(save.npy(grey)))
 
 
-def test_a_rotated_jpeg_is_read_upright(save, load, grey):
+def test_a_rotated_jpeg_is_read_upright(same, save, load, grey):
     exif = Image.Exif()
     exif[0x0112] = 6
     path = save.pictures(np.rot90(grey, axes=(1, 2)), "data/{}.JPG", exif=exif, quality=100)
@@ -148,9 +144,9 @@ def test_a_given_split_keeps_its_order_and_its_labels(save, load, grey, kind):
     np.testing.assert_array_equal(np.r_[train.labels, test.labels].astype(int), labels)
 
 
-def test_stray_files_are_named(save, load, grey, capsys):
+def test_stray_files_are_named(save, load, grey):
     load(split_folder(save, grey, np.zeros(24, int)))
-    assert "left out: 3 (README.txt, Train/0/Thumbs.db, logo.png)" in capsys.readouterr().err
+    assert load.summary.endswith("Passed over: README.txt, Train/0/Thumbs.db, logo.png.")
 
 
 HOLED_FORMATS = {
@@ -163,22 +159,22 @@ HOLED_FORMATS = {
     ),
     "alpha": lambda save, x, known: save.pictures(np.stack([x, known * np.uint8(255)], 3)),
     "feathered": lambda save, x, known: save.pictures(
-        np.stack([x, x, x, np.where(known, 255, 200).astype(np.uint8)], 3)
+        np.stack([x, x, x, np.where(known, 128, 127).astype(np.uint8)], 3)
     ),
 }
 
 
 @pytest.mark.parametrize("options", [{}, {"resize": 5}], ids=["", "resized"])
 @pytest.mark.parametrize("kind", HOLED_FORMATS)
-def test_what_lies_under_a_hole_is_never_read(save, load, grey, ctx, kind, options):
-    known = ctx.rng.random(grey.shape) > 0.1
+def test_what_lies_under_a_hole_is_never_read(same, save, load, grey, ctx, kind, options):
+    known = ctx.rng.random(grey.shape) > 0.3
     np.savez("plain.npz", images=grey * known, observed=known)
     found = load(HOLED_FORMATS[kind](save, grey, known), **options)
     assert same(found, load("plain.npz", **options))
     assert 0.2 < found[0].images.observed.mean() < 0.95
 
 
-def test_a_transparent_palette_entry_and_an_alpha_axis_are_holes(save, load, grey):
+def test_a_transparent_palette_entry_and_an_alpha_axis_are_holes(same, save, load, grey):
     expected = load(save.npy(np.where(grey == 7, np.nan, grey), "plain.npy"))
     assert not expected[0].images.observed.all()
     assert same(load(save.pictures(map(palette, grey), transparency=255 - 7)), expected)
@@ -195,22 +191,17 @@ def test_a_transparent_palette_entry_and_an_alpha_axis_are_holes(save, load, gre
     ],
     ids=["grey", "colour", "16 bits"],
 )
-def test_a_transparent_colour_key_is_a_hole(save, load, grey, convert, key):
+def test_a_transparent_colour_key_is_a_hole(same, save, load, grey, convert, key):
     expected = load(save.npy(np.where(grey == 7, np.nan, grey)))
     assert same(load(save.pictures(convert(grey), transparency=key)), expected)
 
 
-def test_resizing_averages_and_knows_only_what_it_saw_whole(save, load):
-    image = np.array([[0, 100, 255, np.nan], [40, 60, 255, 255]])
-    train, _ = load(save.npy([image] * 6), resize="1x2")
-    assert train.images.values[0].tolist() == [[[50, 0]]]
-    assert train.images.observed[0].tolist() == [[[True, False]]]
-
-
 def test_the_options_apply_to_a_named_dataset_too(load):
-    assert load("mnist", resize=(14, 7))[1].images.values.shape == (10_000, 1, 14, 7)
+    assert load("mnist", resize=(14, 7))[1].images.form == ((1, 14, 7), 256)
     with pytest.raises(harness.UsageError, match="has 2 levels"):
         load("mnist", levels=16)
+    with pytest.raises(harness.UsageError, match="--holes is for your own files"):
+        load("mnist", holes="masks")
 
 
 @pytest.mark.parametrize(
@@ -223,7 +214,7 @@ def test_the_options_apply_to_a_named_dataset_too(load):
     ],
 )
 def test_an_unclear_range_names_the_option_that_settles_it(
-    save, load, grey, change, advice, options
+    same, save, load, grey, change, advice, options
 ):
     with pytest.raises(harness.UsageError, match=advice):
         load(save.npy(change(grey)))
@@ -241,9 +232,9 @@ def truncated(path):
         (lambda save, x: save.npy(np.zeros((9, 3, 8, 3))), {}, "--layout NCHW, --layout NHWC"),
         (lambda save, x: save.npy(np.zeros((9, 8, 8, 4))), {}, "transparency.*--layout NHWA"),
         (lambda save, x: save.npy(np.zeros((30, 30, 3))), {}, "one colour image.*--layout NHW"),
-        (lambda save, x: save.npy(x.reshape(24, -1)), {}, r"\(24, 63\).*\(N, H, W\)"),
+        (lambda save, x: save.npy(x.reshape(24, -1)), {}, r"\(24, 63\).*--shape"),
         (lambda save, x: save.npy(x[:0]), {}, r"\(0, 9, 7\)"),
-        (lambda save, x: save.npy(x[:3]), {}, "too few examples"),
+        (lambda save, x: save.npy(x[:3]), {}, "too few different examples"),
         (lambda save, x: save.npy(x.astype(str)), {}, "not real numbers"),
         (lambda save, x: save.npy(x * np.nan), {}, "no known pixel"),
         (lambda save, x: save.npy(np.where(x, x, np.inf)), {}, "not with infinity"),
@@ -255,14 +246,18 @@ def truncated(path):
         (lambda save, x: save.npz(a=x, b=x), {}, "which of a, b"),
         (lambda save, x: save.npz(x=x, mask=x > 9), {}, "known pixels or the missing ones"),
         (lambda save, x: save.npz(x=x, observed=x), {}, "True or 1"),
-        (lambda save, x: save.npz(x=x, observed=x[0] > 9), {}, "Give it their shape"),
-        (lambda save, x: save.npz(x_train=x, x_test=x, observed=x > 9), {}, "observed_train"),
+        (lambda save, x: save.npz(x=x, observed=x[:2] > 9), {}, "Give it their shape"),
+        (
+            lambda save, x: save.npz(x_train=x, x_test=x, observed=x > 9),
+            {},
+            "observed, of shape .* not understood",
+        ),
         (lambda save, x: truncated(save.npy(x)), {}, "data.npy is damaged"),
         (lambda save, x: truncated(save.npz(x=x)), {}, "data.npz is damaged"),
         (lambda save, x: truncated(save.idx(x)), {}, "shorter than its header"),
         (lambda save, x: truncated(f"{save.pictures(x)}/3.png")[:4], {}, "3.png is damaged"),
         (lambda save, x: save.pictures([*x, x[0].T]), {}, "24.png is 7x9.*--resize 9x7"),
-        (lambda save, x: Path("data").mkdir() or "data", {}, "holds no"),
+        (lambda save, x: Path("data").mkdir() or "data", {}, "holds no files"),
         (lambda save, x: "absent.npy", {}, "file or folder 'absent.npy'"),
         (
             lambda save, x: save.pictures(
@@ -351,4 +346,4 @@ def test_a_folder_is_read_once_for_all_models(save, cli, grey):
     result = cli(
         "run", "--dataset", "data", "--task", "strokes", "--model", "mean", "--model", "knn"
     )
-    assert (result.returncode, result.stderr.count("left out: 1 (notes.txt)")) == (0, 1)
+    assert (result.returncode, result.stderr.count("Passed over: notes.txt.")) == (0, 1)

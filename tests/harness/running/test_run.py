@@ -85,7 +85,7 @@ def test_a_mistake_gives_exit_2_and_no_traceback(cli, command, monkeypatch, line
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     result = cli(*command(line))
     assert (result.returncode, result.stdout) == (2, "")
-    assert message in result.stderr.splitlines()[0]
+    assert message in result.stderr.splitlines()[-1]
     assert "Traceback" not in result.stderr
 
 
