@@ -143,13 +143,13 @@ def quantised(grey: NDArray[np.uint8], levels: int) -> NDArray[np.uint8]:
 
 
 def greys_of_levels(grey: NDArray[np.uint8], known: Mask, levels: int) -> NDArray[np.float64]:
-    """What each level stands for, as (channel, level): the mean of the known greys that have it."""
+    """What each level stands for, as (channel, level): the mean of its known greys, if any."""
     level_of = quantised(every := np.arange(256, dtype=np.uint8), levels)
     step, tables = max(BLOCK // grey[0].size, 1), []
     for channel in range(grey.shape[1]):
         counts = np.zeros(256)
-        counts[np.linspace(0, 255, levels).round().astype(int)] = 1e-9  # for a level with no pixel
         for rows in (np.s_[start : start + step, channel] for start in range(0, len(grey), step)):
             counts += np.bincount(grey[rows][known[rows]], minlength=256)
-        tables.append(np.bincount(level_of, counts * every) / np.bincount(level_of, counts))
+        sums, sizes = (np.bincount(level_of, weights) for weights in (counts * every, counts))
+        tables.append(np.where(sizes > 0, sums / sizes.clip(1), np.linspace(0, 255, levels)))
     return np.array(tables)
