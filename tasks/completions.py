@@ -54,6 +54,24 @@ class Completions:
         """How many pixels of each image are scored."""
         return self.hidden.sum((1, 2, 3))
 
+    def answers(self, first: int, scores: dict[str, Floats]) -> harness.Answers:
+        """For the harness to keep and to add metrics to. `first` is the first example's number."""
+        shown, only_predicts = self.shown, self.draws.shape[1] == 1
+        levels = np.rint(np.concatenate(self.draws) * (shown.levels - 1)).astype(np.uint8)
+        mean = self.prediction
+        return harness.Answers(
+            truth=self.truth.values,
+            observed=shown.observed,
+            hidden=self.hidden,
+            levels=shown.levels,
+            draws=None if only_predicts else levels,
+            prediction=mean
+            if mean is None
+            else np.where(shown.observed, shown.scaled(), mean).astype(np.float32),
+            examples=first + np.arange(len(shown)),
+            scores={name: np.where(self.pixels > 0, one, np.nan) for name, one in scores.items()},
+        )
+
     def distinct(self) -> Floats:
         """(draw, image, channel, row, column), with the calls in turn. A prediction counts once."""
         by_turns = np.concatenate(self.draws.swapaxes(0, 1))

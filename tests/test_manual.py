@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from harness.cli import commands
 from harness.running import suites
@@ -18,11 +19,7 @@ PAGES = [ROOT / "README.md", ROOT / "leaderboards/README.md", *sorted(ROOT.glob(
 TEXTS = {page: page.read_text("utf-8") for page in PAGES}
 # A `console` block is run. The Python block before it is the file that it names.
 EXAMPLE = re.compile(r"(?:```python\n((?:(?!```).)*)```\n\n)?```console\n(.*?)```", re.DOTALL)
-EXAMPLES = {
-    f"{page.stem}-{number}": found
-    for page, text in TEXTS.items()
-    for number, found in enumerate(EXAMPLE.findall(text))
-}
+EXAMPLES = {page.stem: found for page, text in TEXTS.items() if (found := EXAMPLE.findall(text))}
 # In a block or in the text, wherever one has an option.
 COMMAND = re.compile(r"(?m)(?:^ *(?:\$ )?|`)harness ([a-z]+) ([^`#\n]*--[^`#\n]*)")
 COMMANDS = sorted(
@@ -35,21 +32,41 @@ LINKS = [
 ]
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
-def test_an_example_runs(name):
-    source, commands = EXAMPLES[name]
-    if source:
-        Path(re.search(r"\w+\.py", commands)[0]).write_text(source)
-    for line in commands.splitlines():
-        program, *arguments = shlex.split(line.removeprefix("$ "))
-        module = [] if program == "python" else ["-m", program]
-        done = subprocess.run([sys.executable, *module, *arguments], capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
+def run_examples(page):
+    """Run a page's examples in order, and return what each command printed."""
+    printed = []
+    for source, lines in EXAMPLES[page]:
+        if source:
+            Path(re.search(r"\w+\.py", lines)[0]).write_text(source)
+        for line in lines.splitlines():
+            program, *arguments = shlex.split(line.removeprefix("$ "))
+            command = [
+                sys.executable,
+                *([] if program == "python" else ["-m", program]),
+                *arguments,
+            ]
+            done = subprocess.run(command, capture_output=True, text=True)
+            assert done.returncode == 0, done.stdout + done.stderr
+            printed.append(done.stdout)
+    return printed
+
+
+@pytest.mark.parametrize("page", sorted(EXAMPLES.keys() - {"paper"}))
+def test_the_examples_of_a_page_run(page):
+    assert run_examples(page)
+
+
+def test_the_way_from_a_model_to_a_paper():
+    _, grid, _, latex, *_ = run_examples("paper")
+    assert re.search(r"\| 1 +\| blur width=0.5 ", grid), "The page goes on with the best width."
+    assert latex.count(r"\begin{table}") == 3
+    assert "Scores against N in dropout-N" in Path("results/leaderboard.md").read_text("utf-8")
+    assert Image.open("worst.png").size == (10 * 29 - 1, 2 * 29 - 1)
 
 
 def test_only_the_examples_that_need_a_cluster_are_not_run():
     blocks = [b for t in TEXTS.values() for b in re.findall(r"```python\n(.*?)```", t, re.DOTALL)]
-    left = set(blocks) - {source for source, _ in EXAMPLES.values()}
+    left = set(blocks) - {source for page in EXAMPLES.values() for source, _ in page}
     assert [block for block in left if "scheduler=" not in block] == []
 
 
@@ -60,7 +77,7 @@ def test_a_command_in_the_manual_has_only_real_options(name, arguments):
 
 
 def test_the_manual_is_searched_rightly():
-    assert min(len(EXAMPLES), len(COMMANDS), len(LINKS)) >= 10
+    assert min(sum(map(len, EXAMPLES.values())), len(COMMANDS), len(LINKS)) >= 10
     assert ("check", "--model my-model") in COMMANDS
 
 

@@ -1,5 +1,6 @@
 """The public names, which `harness` offers as its own."""
 
+from ..contract.answers import Answers
 from ..contract.context import Context
 from ..contract.figures import Boxes, Curves, Figure, Gallery, mosaic, png
 from ..contract.hooks import hookimpl
@@ -23,6 +24,7 @@ from ..data.images import Corruption, Images, Mask, Split
 from ..data.networks import Marginals, Networks, exact_marginals, spatial_parents
 from ..errors import AnswerError, UsageError, WorkerError
 from ..files.idx import read_idx
+from ..results.answers import read_answers
 from ..results.records import Record
 from ..results.records import read_all as read_records
 from ..support.folders import cache_dir, data_dir
@@ -35,6 +37,7 @@ __all__ = [
     "PREDICT",
     "SAMPLE",
     "AnswerError",
+    "Answers",
     "Boxes",
     "Cases",
     "Context",
@@ -75,6 +78,7 @@ __all__ = [
     "hookimpl",
     "mosaic",
     "png",
+    "read_answers",
     "read_idx",
     "read_records",
     "run",

@@ -71,7 +71,7 @@ def _rows(registry: Registry, kind: Kind) -> list[list[str]]:
 
 
 def _blocks(entry: Entry) -> list[str]:
-    cls, settings = entry.load(), option_table(entry)
+    cls, settings = entry.load(), "" if entry.kind == "metric" else option_table(entry)
     blocks = [f"# {text(entry.name)}: a {entry.kind} from {text(entry.plugin)}"]
     blocks += [inspect.cleandoc(cls.__doc__ or ""), settings]
     if entry.kind == "task":

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import UsageError
-from ..reports import comparison, pages
+from ..reports import comparison, exports, html, pages
 from ..reports.leaderboard import render
 from ..results import gate
+from ..results.boards import boards
 from ..results.published import published, with_published
 from ..results.records import Record, read_all
 from ..running.request import Request
@@ -26,6 +27,7 @@ def leaderboard(
     rank_by: str | None,
     out: Path | None,
     check: bool,
+    kind: str,
 ) -> tuple[str, int]:
     """The text to print, and the exit code."""
     if beside_published and not folders and not Request().out.exists():
@@ -36,6 +38,8 @@ def leaderboard(
             places = " or ".join(map(str, folders))
             raise UsageError(f"There are no records in {places}. Make some with `harness run`.")
         records = with_published(records) if beside_published else records
+    if kind != "markdown":
+        return _exported(records, folders, rank_by, out, check, kind), 0
     if out is None and len(folders) == 1 and not beside_published and (check or rank_by is None):
         out = folders[0]
     if not check:
@@ -47,6 +51,30 @@ def leaderboard(
     else:
         say(f"The pages in {out} agree with the records.")
     return "".join(f"{line}\n" for line in problems), int(bool(problems))
+
+
+def _exported(
+    records: list[Record],
+    folders: Sequence[Path],
+    rank_by: str | None,
+    out: Path | None,
+    check: bool,
+    kind: str,
+) -> str:
+    """The text of CSV or LaTeX, or the paths of the HTML that was written."""
+    if check or (out and kind != "html"):
+        raise UsageError(
+            f"--format {kind} goes with no {'--check' if check else '--out: it prints'}."
+        )
+    if kind != "html":
+        return (exports.as_csv if kind == "csv" else exports.as_latex)(
+            boards(records, rank_by), rank_by
+        )
+    if out is None and len(folders) != 1:
+        raise UsageError("For such a view, --format html needs --out: the folder of the page.")
+    return "".join(
+        f"{path}\n" for path in html.publish(records, folders, out or folders[0], rank_by)
+    )
 
 
 def compare(

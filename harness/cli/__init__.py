@@ -9,7 +9,7 @@ import click
 from ..errors import UsageError, WorkerError
 from .plugins import check, describe, list_plugins, new
 from .results import compare, leaderboard
-from .running import fill, inspect, run
+from .running import cases, fill, inspect, run, score
 
 
 class _Commands(click.Group):
@@ -38,7 +38,19 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[run, fill, list_plugins, describe, inspect, leaderboard, compare, new, check],
+    commands=[
+        run,
+        fill,
+        cases,
+        score,
+        list_plugins,
+        describe,
+        inspect,
+        leaderboard,
+        compare,
+        new,
+        check,
+    ],
 )
 @click.version_option(package_name="unseen-harness")
 @click.help_option("-h", "--help")

@@ -10,7 +10,7 @@ from typing import Any, TextIO
 
 import click
 
-from ..contract.options import described, flag, hints, spell
+from ..contract.options import Several, described, flag, hints, spell
 from ..running.request import AXES, Request
 from ..support.progress import show_tracebacks
 
@@ -40,7 +40,9 @@ def request_options(
         for name in reversed(names):
             about, default = described(hints(Request)[name]), getattr(Request(), name)
             kind = typing.get_origin(typing.get_args(hints(Request)[name])[0])
-            repeats = grid if name in AXES else kind in (list, dict) or default == ()
+            repeats = (
+                grid if name in (*AXES, "train_task") else kind in (list, dict) or default == ()
+            )
             usual = f"  [default: {spell(str(default) if name == 'out' else default)}]"
             settings = {
                 "help": f"{about.description}{' Repeats.' * repeats}{usual * bool(default)}",
@@ -69,7 +71,9 @@ def reserved_stdout() -> Iterator[TextIO]:
 
 
 def _pairs(ctx: click.Context, option: click.Parameter, given: Sequence[str]) -> Any:
-    for item in given:
-        if "=" not in item:
-            raise click.BadParameter(f"{item!r} is not KEY=VALUE.")
-    return dict(item.split("=", 1) for item in given) or None
+    pairs: dict[str, Several] = {}
+    for key, equals, value in (item.partition("=") for item in given):
+        if not equals:
+            raise click.BadParameter(f"{key!r} is not KEY=VALUE.")
+        pairs.setdefault(key, Several()).append(value)
+    return pairs or None

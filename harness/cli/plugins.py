@@ -18,7 +18,7 @@ from .common import request_options, reserved_stdout, traceback_option
 @click.argument("only", required=False, type=click.Choice([f"{kind}s" for kind in INTERFACES]))
 @request_options(["plugins"])
 def list_plugins(only: str | None, **given: Any) -> None:
-    """Show the models, datasets, tasks and suites that are installed."""
+    """Show the models, datasets, tasks, metrics and suites that are installed."""
     with reserved_stdout() as results:
         print(catalogue.listing(only, Request.of(given, **given).plugins), file=results)
 

@@ -15,17 +15,30 @@ from .common import FOLDER, published_option
 @click.argument("folders", nargs=-1, type=FOLDER, metavar="[FOLDER]...")
 @published_option
 @click.option("--rank-by", metavar="METRIC", help="Rank by this metric, not the task's own.")
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["markdown", "csv", "latex", "html"]),
+    default="markdown",
+    show_default=True,
+    help="csv and latex print, and html writes index.html.",
+)
 @click.option("--out", type=FOLDER, metavar="FOLDER", help="Write the pages and pictures here.")
 @click.option("--check", is_flag=True, help="Write nothing; fail if pages and records disagree.")
 def leaderboard(
-    folders: tuple[Path, ...], published: bool, rank_by: str | None, out: Path | None, check: bool
+    folders: tuple[Path, ...],
+    published: bool,
+    rank_by: str | None,
+    out: Path | None,
+    check: bool,
+    kind: str,
 ) -> None:
     """Rank the records in one folder or several.
 
     One FOLDER (by default, results) has its own pages brought up to date. Several folders,
     --published or --rank-by give another view, which is printed and is written only to --out.
     """
-    _finish(*results.leaderboard(folders, published, rank_by, out, check))
+    _finish(*results.leaderboard(folders, published, rank_by, out, check, kind))
 
 
 def _share(ctx: click.Context, param: click.Parameter, given: str) -> float:

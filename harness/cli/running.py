@@ -1,6 +1,7 @@
-"""The commands that fit a model: run, fill and inspect."""
+"""The commands that fit a model: run, fill and inspect; and those for one that is no plugin."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,35 +11,30 @@ from .. import api
 from ..api.results import boards_of
 from ..results.records import Record
 from ..running import inspection
-from ..running.request import FILL, FIT, RUN, Request
+from ..running.request import CASES, FILL, FIT, RUN, SCORE, Request
 from ..running.sweep import sweep
 from .common import FOLDER, published_option, request_options, reserved_stdout, traceback_option
 
-REQUIRED = {"required": True}
+REQUIRED: dict[str, Any] = {"required": True}
 INSPECT = (*FIT, "out")
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print a record per line, not the table."
+)
 
 
 @click.command()
 @request_options(RUN, grid=True)
 @published_option
-@click.option("--json", "as_json", is_flag=True, help="Print a record per line, not the table.")
+@json_option
 @traceback_option
 def run(published: bool, as_json: bool, **given: Any) -> None:
     """Fit models, score them on tasks and print the leaderboard.
 
-    Every combination of --model, --task, --dataset, --train-on and --seed runs. With --suite, the
-    first four select among its runs, and other options override its settings.
+    Every combination of --model, --task, --dataset, --train-on, --seed and the values of --set
+    runs. With --suite, the first four select among its runs, and the rest overrides its settings.
     """
-    with reserved_stdout() as results:
-
-        def announce(record: Record) -> None:
-            if as_json:
-                print(record.to_json(), file=results, flush=True)
-
-        done, everything = sweep(Request.of(RUN, **given), announce)
-        if not as_json:
-            print(boards_of(done, everything, published), file=results, flush=True)
-    sys.exit(int(any(record.status == "failed" for record in done)))
+    _print_runs(lambda announce: sweep(Request.of(RUN, **given), announce), published, as_json)
 
 
 @click.command()
@@ -67,3 +63,52 @@ def inspect(**given: Any) -> None:
     """
     with reserved_stdout() as results:
         print(*inspection.inspect(Request.of(INSPECT, **given)), sep="\n", file=results)
+
+
+@click.command()
+@request_options(
+    (*CASES, "plugins", "out"), task=REQUIRED, out=REQUIRED | {"help": "A new folder."}
+)
+def cases(**given: Any) -> None:
+    """Write what a model would see, for one that is no plugin.
+
+    train.npz and test.npz each hold values, observed and levels, and no hidden value. Give the
+    answers to `harness score`.
+    """
+    from ..running import outside
+
+    with reserved_stdout() as results:
+        print(*outside.write_cases(Request.of(given, **given)), sep="\n", file=results)
+
+
+@click.command()
+@click.argument("folder", type=FOLDER)
+@click.argument("answers", type=click.Path(path_type=Path))
+@click.option("--name", required=True, metavar="NAME", help="The name of the row.")
+@request_options(SCORE)
+@published_option
+@json_option
+def score(published: bool, as_json: bool, **given: Any) -> None:
+    """Score answers that were made anywhere, on the same board as a plugin's.
+
+    FOLDER is from `harness cases`. ANSWERS is an .npz file with draws (draw, N, C, H, W) in
+    levels, prediction (N, C, H, W) in [0, 1], or both.
+    """
+    from ..running import outside
+
+    _print_runs(lambda announce: outside.score(announce=announce, **given), published, as_json)
+
+
+def _print_runs(
+    work: Callable[..., tuple[list[Record], list[Record]]], published: bool, as_json: bool
+) -> None:
+    with reserved_stdout() as results:
+
+        def announce(record: Record) -> None:
+            if as_json:
+                print(record.to_json(), file=results, flush=True)
+
+        done, everything = work(announce)
+        if not as_json:
+            print(boards_of(done, everything, published), file=results, flush=True)
+    sys.exit(int(any(record.status == "failed" for record in done)))

@@ -1,6 +1,7 @@
 """What a model is handed besides the data."""
 
 import copy
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from ..data.images import Corruption
 from ..support.progress import Progress, silent
+from .curves import unlogged
 
 
 @dataclass(frozen=True)
@@ -20,12 +22,14 @@ class Context:
         progress: Wraps a long loop in a progress bar: `ctx.progress(batches, "training")`.
         corruption: During `fit`, the task's way of hiding values, for a supervised model to make
             its inputs. A fit that never looks at it serves every task with the same training data.
+        log: During `fit`, keeps numbers as curves with the record: `ctx.log(loss=loss)`.
     """
 
     rng: np.random.Generator = field(default_factory=np.random.default_rng)
     device: str = "cpu"
     progress: Progress = silent
     corruption: Corruption | None = None
+    log: Callable[..., None] = unlogged
 
 
 class FitContext(Context):

@@ -34,7 +34,7 @@ class Gallery(_Figure, frozen=True, kw_only=True):
     own: bytes
 
 
-class Curves(_Figure, frozen=True, kw_only=True):
+class Curves(_Figure, frozen=True, kw_only=True, omit_defaults=True):
     """A panel for each series, with a line for each row of the board.
 
     Attributes:
@@ -42,11 +42,13 @@ class Curves(_Figure, frozen=True, kw_only=True):
         x_label: The name of the horizontal axis.
         x: Its values.
         series: By the name of a panel, a value for each `x`.
+        margins: For any of those, half the 95% interval of each value. It is drawn as a band.
     """
 
     x_label: str
     x: list[float]
     series: dict[str, list[float]]
+    margins: dict[str, list[float]] = {}
 
 
 class Boxes(_Figure, frozen=True, kw_only=True):

@@ -1,10 +1,11 @@
-"""The three hooks through which every model, dataset and task is registered.
+"""The hooks through which every model, dataset, task and added metric is registered.
 
 Each returns a mapping from a name to a class, or to a "module:Class" string that is imported on
 first use. A name may hold placeholders for whole-number options: "inpaint-{height}x{width}".
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import pluggy
 
@@ -25,3 +26,8 @@ def harness_datasets() -> Mapping[str, type | str] | None:
 @hookspec
 def harness_tasks() -> Mapping[str, type | str] | None:
     """Subclasses of `harness.Task`."""
+
+
+@hookspec
+def harness_metrics() -> Mapping[str, Callable[..., Any] | str] | None:
+    """Functions of `(truth, hidden, draws, prediction)` that give a value for each example."""

@@ -108,6 +108,8 @@ class Cases(Generic[T]):
         train: `Model.fit` gets a copy of it.
         corruption: `Model.fit` gets it as `ctx.corruption`.
         preview: `Model.accept` gets a copy of it, where there is no training data.
+        shown: All that a model is asked to complete, if it may see that at once. `harness cases`
+            writes it, and the protocol must then have the number of `draws`.
     """
 
     test: T
@@ -116,6 +118,7 @@ class Cases(Generic[T]):
     train: Any = None
     corruption: Corruption | None = None
     preview: Any = None
+    shown: Any = None
 
 
 @dataclass(frozen=True)
@@ -140,12 +143,14 @@ class Task(Configurable, ABC):
     Attributes:
         version: Raise it when scores stop being comparable with earlier ones.
         uses_dataset: False for a task that makes its own data.
+        corrupts_training: False for a task that always trains on the data as it is.
         needs: The queries of which a model must offer at least one.
         rank_by: The metric that ranks its boards.
     """
 
     version: ClassVar[int] = 1
     uses_dataset: ClassVar[bool] = True
+    corrupts_training: ClassVar[bool] = True
     needs: ClassVar[tuple[Query, ...]]
     rank_by: ClassVar[str]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import msgspec
 import numpy as np
@@ -13,6 +13,7 @@ ALPHA = 0.05
 
 # An "unranked" value is on a scale of the model's own: it is recorded, and never compared.
 Direction = Literal["lower", "higher", "nearest", "unranked"]
+DIRECTIONS = get_args(Direction)
 
 
 class Score(msgspec.Struct, frozen=True, kw_only=True):
@@ -38,6 +39,11 @@ class Score(msgspec.Struct, frozen=True, kw_only=True):
     meaning: str = ""
     left_out: int = 0
     blocks: list[float] = []
+
+    @property
+    def margin(self) -> float:
+        """Half the interval, or 0 where there is none."""
+        return 0.0 if self.high is None else self.high - self.value
 
     def loss(self, value: float) -> float:
         """A value of this metric on a scale where lower is better."""

@@ -1,5 +1,6 @@
 """Options: the typed class fields of a model, dataset or task."""
 
+import contextlib
 import functools
 import math
 import re
@@ -23,6 +24,10 @@ class Configurable:
         super().__init__()
         for name, value in parse(type(self), options).items():
             setattr(self, name, value)
+
+
+class Several(list[Any]):
+    """The values that an option takes in turn, one for each row of a grid."""
 
 
 def about(description: str, metavar: str | None = None, flag: str | None = None) -> msgspec.Meta:
@@ -81,6 +86,16 @@ def parse(cls: type, given: Mapping[str, Any]) -> dict[str, Any]:
                 f"Bad option {name}={value!r}: {_advice(known[name], error)}."
             ) from None
     return parsed
+
+
+def alternatives(cls: type, name: str, given: Any) -> Several:
+    """An option's checked values, as JSON. A list that is not itself a value is a grid of them."""
+    values = given if isinstance(given, Several) else [given]
+    if len(values) == 1 and (several := listed(values[0])) and several != values:
+        with contextlib.suppress(UsageError):
+            return Several([as_json(parse(cls, {name: values[0]}))[name]])
+        values = several
+    return Several(listed([as_json(parse(cls, {name: value}))[name] for value in values]))
 
 
 def resolve(cls: type, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from ..data.images import Images
 from ..errors import AnswerError
 from ..support import seeding
 from ..support.progress import Progress, silent
+from .answers import Answers
 from .context import Context
 
 CHUNK = 500  # examples per call, so that memory does not grow with the test set
@@ -53,11 +54,18 @@ class Examinee:
         seed: The run's seed, from which each call gets its generators.
         device: Becomes `ctx.device`.
         progress: Reports the progress of `chunks`.
+        listener: Gets what the task reports.
     """
 
     def __init__(
-        self, model: object, seed: int = 0, device: str = "cpu", progress: Progress = silent
+        self,
+        model: object,
+        seed: int = 0,
+        device: str = "cpu",
+        progress: Progress = silent,
+        listener: Callable[[Answers], None] | None = None,
     ) -> None:
+        self._listener = listener
         self._model, self._seed, self._device, self._progress = model, seed, device, progress
         self._calls: Counter[str] = Counter()
 
@@ -80,6 +88,11 @@ class Examinee:
             return copy.deepcopy(query.check(answer, *inputs))
         except AnswerError as error:
             raise AnswerError(f"{query.method}() {error}") from None
+
+    def report(self, answers: Callable[[], Answers]) -> None:
+        """Offer a chunk's answers to added metrics and `--keep-answers`. Made only if wanted."""
+        if self._listener:
+            self._listener(answers())
 
     def chunks(self, examples: int, label: str, size: int = CHUNK) -> Iterator[slice]:
         """The rows of each call in turn, reporting progress."""

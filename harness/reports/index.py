@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ..contract.figures import Figure
 from ..results.boards import Board, tied_with_best
 from ..results.suites import Suite
-from .leaderboard import pictures
+from .leaderboard import pictures, trend_sections
 from .markdown import link, table, text, with_margin
 
 HEADERS = ["board", "dataset", "trained on", "examples", "rows", "best", "ranked by", "score"]
@@ -32,12 +32,13 @@ def render(
     if parts := cover(found, rank_by):
         caption = f"The best rows of {found[0].title}. {next(iter(parts.values())).caption}"
         blocks += ["!" + link("cover", COVER), f"Figure: {text(caption)}"]
+    blocks += trend_sections(found, rank_by)
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def cover(found: list[Board], rank_by: str | None) -> dict[str, Figure]:
     """The best rows' parts of the first board's first picture, if there is one."""
-    public = found and not any(record.private for record in found[0].records)
+    public = found and not found[0].private
     parts = next(iter(pictures(found[0], rank_by).values()), {}) if public else {}
     return dict(list(parts.items())[:ROWS_ON_COVER])
 

@@ -1,7 +1,6 @@
 """Boards as Markdown."""
 
 from collections.abc import Iterable
-from statistics import fmean
 
 from ..contract.figures import Figure, Gallery
 from ..contract.metrics import Score
@@ -11,6 +10,7 @@ from ..results.records import Record
 from ..support.folders import slug
 from ..support.hashing import digest
 from .markdown import link, table, text, with_margin
+from .trends import trends
 
 ROWS_DRAWN = 12
 
@@ -23,7 +23,16 @@ def render(records: Iterable[Record], rank_by: str | None = None) -> str:
 def page(found: list[Board], rank_by: str | None, root: str | None = "") -> str:
     """One page of boards. `rank_by` ranks those that have that metric."""
     sections = [f"## {_section(board, rank_by, root)}" for board in found]
+    sections += trend_sections(found, rank_by) if root is not None else []
     return "\n\n".join(["# Leaderboard", *sections]) + "\n"
+
+
+def trend_sections(found: list[Board], rank_by: str | None) -> list[str]:
+    return [
+        f"## {text(trend.title)}\n\n!{link('trend', trend.path)}\n\n"
+        f"Figure: {text(next(iter(trend.parts.values())).caption)}"
+        for trend in trends(found, rank_by)
+    ]
 
 
 def board_page(board: Board, rank_by: str | None, index: str) -> str:
@@ -33,7 +42,7 @@ def board_page(board: Board, rank_by: str | None, index: str) -> str:
 
 def pictures(board: Board, rank_by: str | None) -> dict[str, dict[str, Figure]]:
     """Each row's part of each picture, by the picture's path."""
-    figures = _figures(board.rows(board.ranking(rank_by)))
+    figures = figures_of(board.rows(board.ranking(rank_by)))
     return {_picture_path(board, name, parts): parts for name, parts in figures.items()}
 
 
@@ -41,20 +50,18 @@ def _section(board: Board, wanted: str | None, root: str | None) -> str:
     """A board's Markdown. `root` leads to the results folder; without one there are no pictures."""
     rows = board.rows(rank_by := board.ranking(wanted))
     blocks = [text(board.title), text(f"{board.conditions} Ranked by {rank_by}.")]
-    if repeats := max(record.repeats for record in board.records):
-        blocks.append(
-            f"**{repeats:,} of these examples are in the training data too.** "
-            "That favours a model that remembers them."
-        )
+    blocks += [f"**{text(warning)}**" for warning in warnings(board, rows, rank_by)]
     if rows:
         tied = tied_with_best(rows, rank_by)
-        blocks += [_table(board, rows, rank_by, tied), _legend(board, bool(tied))]
-    if lacking := [row.name for row in rows if not row.scores(rank_by)]:
-        blocks.append(text(f"No rank without {rank_by}: {', '.join(lacking)}."))
+        lines = (
+            f"- **{text(term).replace(', ', '**, **')}**: {text(words)}"
+            for term, words in legend(board, bool(tied))
+        )
+        blocks += [_table(board, rows, rank_by, tied), "\n".join(lines)]
     if board.failures:
         failures = [[text(run.row), run.seed, text(run.error)] for run in board.failures]
         blocks.append(table(["failed", "seed", "error"], failures))
-    for name, parts in _figures(rows).items() if root is not None else ():
+    for name, parts in figures_of(rows).items() if root is not None else ():
         caption = text(next(iter(parts.values())).caption)
         if len(rows) > ROWS_DRAWN:
             caption += f" The first {ROWS_DRAWN} rows are drawn."
@@ -68,45 +75,65 @@ def _section(board: Board, wanted: str | None, root: str | None) -> str:
 
 
 def _table(board: Board, rows: list[Row], rank_by: str, tied: set[str]) -> str:
-    metrics = board.metrics
-    names = sorted(metrics, key=lambda name: name != rank_by)
-    headers = [f"{text(name)} {_arrow(metrics[name])}" for name in names]
+    names = board.columns(rank_by)
+    headers = [f"{text(name)} {arrow(board.metrics[name])}" for name in names]
     cells = [
         [
             f"{rank}{' †' * (row.name in tied)}" if row.scores(rank_by) else "",
             text(row.name),
             *(with_margin(row.scores(name)) for name in names),
             len(row.records),
-            f"{fmean(record.seconds.fit for record in row.records):,.1f}",
-            f"{fmean(record.seconds.evaluate for record in row.records):,.1f}",
+            *seconds(row),
         ]
         for rank, row in enumerate(rows, 1)
     ]
     return table(["rank", "model", *headers, "seeds", "fit s", "evaluate s"], cells)
 
 
-def _arrow(score: Score) -> str:
+def seconds(row: Row) -> list[str]:
+    """A row's times to fit and to evaluate. Those of answers made outside are unknown."""
+    return ["" if row.outside else f"{taken:,.1f}" for taken in row.seconds]
+
+
+def arrow(score: Score) -> str:
     return {"lower": "↓", "higher": "↑", "nearest": f"→ {score.target or 0:g}"}[score.direction]
 
 
-def _legend(board: Board, any_tied: bool) -> str:
-    lines = [f"**{text(name)}**: {text(score.meaning)}" for name, score in board.metrics.items()]
-    lines.append(
-        "**±**: a 95% interval. With one seed it covers the choice of test examples only; "
-        "with several, the spread between seeds too."
-    )
-    lines.append("**fit s**, **evaluate s**: seconds per run, on the machine that made the record.")
-    if any_tied:
-        lines.append("**†**: a paired test cannot tell this row from the best.")
-    if any(record.run in board.outdated for record in board.records):
-        lines.append("**earlier code**: the model has changed since. Run it again to replace it.")
+def warnings(board: Board, rows: list[Row], rank_by: str) -> list[str]:
+    """What a reader must know before the table, as plain text."""
+    found = []
+    if repeats := max(record.repeats for record in board.records):
+        found.append(
+            f"{repeats:,} of these examples are in the training data too. "
+            "That favours a model that remembers them."
+        )
+    if lacking := [row.name for row in rows if not row.scores(rank_by)]:
+        found.append(f"No rank without {rank_by}: {', '.join(lacking)}.")
+    lost = ((run.row, *pair) for run in board.records for pair in run.lost.items())
+    return found + sorted({f"The metric {name} failed for {row}: {why}" for row, name, why in lost})
+
+
+def legend(board: Board, any_tied: bool) -> list[tuple[str, str]]:
+    """Each column and mark with its meaning, as plain text."""
     scores = (score for record in board.records for score in record.metrics.values())
-    if left_out := max((score.left_out for score in scores), default=0):
-        lines.append(f"Up to {left_out:,} examples with nothing to score are left out.")
-    return "\n".join(f"- {line}" for line in lines)
+    left_out = max((score.left_out for score in scores), default=0)
+    marks = {
+        "±": "a 95% interval. With one seed it covers the choice of test examples only; "
+        "with several, the spread between seeds too.",
+        "fit s, evaluate s": "seconds per run, on the machine that made the record.",
+        "†": any_tied and "a paired test cannot tell this row from the best.",
+        "earlier code": any(record.run in board.outdated for record in board.records)
+        and "the model has changed since. Run it again to replace it.",
+        "outside": any(record.outside for record in board.records)
+        and "scored from a file of answers. That its draws are independent, and that it saw no "
+        "hidden value, is its author's word.",
+        "left out": left_out and f"up to {left_out:,} examples that have nothing to score.",
+    }
+    meanings = [(name, score.meaning) for name, score in board.metrics.items()]
+    return meanings + [(mark, str(meaning)) for mark, meaning in marks.items() if meaning]
 
 
-def _figures(rows: list[Row]) -> dict[str, dict[str, Figure]]:
+def figures_of(rows: list[Row]) -> dict[str, dict[str, Figure]]:
     """For each figure, the parts of the leading rows."""
     figures: dict[str, dict[str, Figure]] = {}
     for row in rows[:ROWS_DRAWN]:
@@ -117,7 +144,7 @@ def _figures(rows: list[Row]) -> dict[str, dict[str, Figure]]:
 
 def _is_private(board: Board, parts: dict[str, Figure]) -> bool:
     gallery = isinstance(next(iter(parts.values())), Gallery)
-    return gallery and any(record.private for record in board.records)
+    return gallery and board.private
 
 
 def _picture_path(board: Board, name: str, parts: dict[str, Figure]) -> str:

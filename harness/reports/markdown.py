@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from tabulate import tabulate
 
 from ..contract.metrics import Score
-from ..results.statistics import over_seeds
+from ..results.statistics import mean_and_margin
 
 # An underscore inside a word is never markup, so `mse_mean` stays readable in a terminal.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
@@ -36,8 +36,5 @@ def with_margin(scores: Sequence[Score]) -> str:
     """The mean of a row's seeds and half its 95% interval. Blank without scores."""
     if not scores:
         return ""
-    value, high = scores[0].value, scores[0].high
-    if len(scores) > 1:
-        estimate = over_seeds(scores)
-        value, high = estimate.value, estimate.interval()[1]
-    return number(value) + ("" if high is None else f" ± {number(high - value, like=value)}")
+    value, margin = mean_and_margin(scores)
+    return number(value) + ("" if margin is None else f" ± {number(margin, like=value)}")

@@ -12,14 +12,18 @@ from ..results.boards import Board, boards, in_suite_order
 from ..results.records import Record, folder_of
 from ..support.folders import write_atomically
 from . import drawing, index, leaderboard, suite_page
+from .looks import looks_of
+from .trends import trends
 
+HTML = "index.html"
 PAGE = "leaderboard.md"
 BOARD_PAGE = "README.md"  # shown with the board's records by those who host repositories
 
-# The two files whose names a user may have taken, and what shows that they are ours.
+# The files whose names a user may have taken, and what shows that they are ours.
 SIGNS = {
     PAGE: rb"\A# Leaderboard\s*(\Z|## .*\s+.*Protocol \w{8}\. Ranked by)"
     rb"|\| board +\| dataset +\| trained on",
+    HTML: rb'<meta name="generator" content="harness">',
     index.COVER: rb"tEXtSource",
 }
 
@@ -28,18 +32,21 @@ Content = str | dict[str, Figure]  # Markdown, or each row's part of a picture
 
 def publish(records: list[Record], folder: Path, rank_by: str | None = None) -> str:
     """Bring a folder's pages and pictures up to date, and return its first page."""
-    contents = _contents([private.with_pictures(one, folder) for one in records], folder, rank_by)
+    found = boards([private.with_pictures(record, folder) for record in records], rank_by)
+    contents, looks = _contents(found, folder, rank_by), looks_of(found)
     check_free(folder, contents)
     for name, content in contents.items():
-        if _is_private(name) and not isinstance(content, str):
-            if not (
-                content := {row: part for row, part in content.items() if getattr(part, "own", 0)}
-            ):
-                continue
-            private.folder(folder)
-        if _problems(folder / name, content):
-            made = content.encode() if isinstance(content, str) else drawing.draw(content)
-            write_atomically(folder / name, made)
+        path = folder / name
+        if isinstance(content, str):
+            if _problems(path, content):
+                write_atomically(path, content.encode())
+        elif parts := drawing.drawable(content):
+            if _is_private(name):
+                private.folder(folder)
+            if not (drawing.shows(path, parts, looks) and path.with_suffix(".pdf").exists()):
+                pdf, png = drawing.draw(parts, looks, ["pdf", "png"])
+                write_atomically(path.with_suffix(".pdf"), pdf)
+                write_atomically(path, png)
     return str(contents[PAGE])
 
 
@@ -56,18 +63,16 @@ def check_free(folder: Path, names: Collection[str] = (PAGE,)) -> None:
 
 def disagreements(records: list[Record], folder: Path, rank_by: str | None = None) -> list[str]:
     """Lines that say how the pages and pictures in a folder differ from what the records give."""
-    contents = _contents(records, folder, rank_by)
-    contents = {name: content for name, content in contents.items() if not _is_private(name)}
-    return [
-        line for name, content in contents.items() for line in _problems(folder / name, content)
-    ]
+    contents = _contents(boards(records, rank_by), folder, rank_by)
+    public = (name for name in contents if not _is_private(name))
+    return [line for name in public for line in _problems(folder / name, contents[name])]
 
 
-def _contents(records: list[Record], folder: Path, rank_by: str | None) -> dict[str, Content]:
+def _contents(found: list[Board], folder: Path, rank_by: str | None) -> dict[str, Content]:
     """Each page and picture by path. The first page comes last, so that its links always work."""
-    found, suites = boards(records, rank_by), editions.read(folder)
+    records, suites = [run for board in found for run in board.records], editions.read(folder)
     whole = next((edition.suite for edition in suites.values() if edition.suite.parts), None)
-    contents: dict[str, Content] = {}
+    contents: dict[str, Content] = {trend.path: trend.parts for trend in trends(found, rank_by)}
     link = _own_page if whole else _heading
     for board in found:
         contents |= leaderboard.pictures(board, rank_by)

@@ -23,7 +23,20 @@ class Row:
     records: list[Record]
 
     def scores(self, metric: str) -> list[Score]:
-        return [record.metrics[metric] for record in self.records if metric in record.metrics]
+        """Each seed's. Of an added metric, only those from the latest version of its code."""
+        runs = [run for run in self.records if metric in run.metrics]
+        latest = max(runs, key=lambda run: run.finished).added.get(metric) if runs else None
+        return [run.metrics[metric] for run in runs if run.added.get(metric) == latest]
+
+    @property
+    def outside(self) -> bool:
+        return self.records[0].outside
+
+    @property
+    def seconds(self) -> tuple[float, float]:
+        """The mean time to fit, and to evaluate."""
+        times = [record.seconds for record in self.records]
+        return fmean(one.fit for one in times), fmean(one.evaluate for one in times)
 
     def value(self, metric: str) -> float:
         return fmean(score.value for score in self.scores(metric))
@@ -48,7 +61,12 @@ class Board:
     def title(self) -> str:
         first = self.first
         data = f" on {first.dataset}, trained on {first.train_on} images" if first.dataset else ""
-        return first.task + data
+        other = first.protocol.get("train_task")
+        return first.task + data + (f" of {other}" if other else "")
+
+    @property
+    def private(self) -> bool:
+        return any(record.private for record in self.records)
 
     @property
     def conditions(self) -> str:
@@ -77,16 +95,32 @@ class Board:
             return wanted
         return max(self.records, key=lambda run: (run.status == "ok", run.finished)).rank_by
 
+    def columns(self, rank_by: str) -> list[str]:
+        """The metrics, with the one that ranks first."""
+        return sorted(self.metrics, key=lambda name: name != rank_by)
+
     def runs(self) -> dict[str, list[Record]]:
         """Every run, failed or not, by the name of its row."""
         return {runs[0].row: runs for runs in _group(self.records, lambda record: record.row)}
 
     def rows(self, rank_by: str) -> list[Row]:
         """The rows, best first. Those without the metric come last, in the order of their own."""
-        rows = [row for runs in self.runs().values() for row in self.fold_seeds(runs)]
+        rows = [row for runs in self._distinct_rows for row in self.fold_seeds(runs)]
         return sorted(
             rows, key=lambda row: (row.loss(rank_by), row.loss(row.records[0].rank_by), row.name)
         )
+
+    @cached_property
+    def _distinct_rows(self) -> list[list[Record]]:
+        """The successful runs by row. A row that only spells out defaults joins the plainer one."""
+        runs = sorted((r for r in self.records if r.status == "ok"), key=lambda r: len(r.options))
+        names: dict[str, str] = {}
+        rows: dict[str, dict[int, Record]] = {}
+        for run in runs:
+            same = repr((run.model, run.outside, sorted(run.resolved_options.items()), run.code))
+            name = names.setdefault(same, run.row) if run.resolved_options else run.row
+            rows.setdefault(name, {}).setdefault(run.seed, run)
+        return [list(by_seed.values()) for by_seed in rows.values()]
 
     def fold_seeds(self, runs: list[Record]) -> list[Row]:
         """A row's successful runs, the latest version first. Runs of other code are no repeats."""

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from ..contract.curves import Curve
 from ..contract.figures import Figure
 from ..contract.metrics import Score
 from ..contract.options import spell
@@ -42,6 +43,10 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         error: The cause of a failure, in one line.
         metrics: Scores by name.
         rank_by: The task's ranking metric.
+        added: The metrics that `--metric` added, each with a digest of its code.
+        lost: Those that failed, each with its error.
+        outside: Whether the answers were made elsewhere, and scored by `harness score`.
+        curves: What `fit` gave `ctx.log`: by name, up to 100 pairs of a call and a mean value.
         seconds: `fit` and `evaluate`. A reused fit reports the time that it first took.
         protocol: What must match for two scores to be comparable.
         provenance: Versions, commit, device, threads and platform. No user, host or path.
@@ -66,6 +71,10 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     error: str | None = None
     metrics: dict[str, Score] = {}
     rank_by: str
+    added: dict[str, str] = {}
+    lost: dict[str, str] = {}
+    outside: bool = False
+    curves: dict[str, Curve] = {}
     seconds: Seconds = Seconds()
     protocol: dict[str, Any]
     provenance: dict[str, Any]
@@ -78,7 +87,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     def row(self) -> str:
         """The model with the options that the user set."""
         options = (f"{name}={spell(value)}" for name, value in sorted(self.options.items()))
-        return " ".join([self.model, *options])
+        return " ".join([self.model, *options, *["(outside)"] * self.outside])
 
     @cached_property
     def board(self) -> str:
@@ -96,12 +105,15 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, dict=True):
 
 
 def failed(outline: Record, error: str) -> Record:
-    """The record of a failure. Its message loses local paths, and what JSON cannot hold."""
+    return msgspec.structs.replace(outline, status="failed", error=one_line(error), finished=now())
+
+
+def one_line(error: str) -> str:
+    """An error as a record holds it: without local paths, or what JSON cannot hold."""
     for folder, stand_in in (Path.cwd(), "."), (Path.home(), "~"):
         if folder != folder.parent:
             error = error.replace(str(folder), stand_in)
-    error = "".join(char if char.isprintable() else " " for char in error)
-    return msgspec.structs.replace(outline, status="failed", error=error, finished=now())
+    return "".join(char if char.isprintable() else " " for char in error)
 
 
 def now() -> str:

@@ -21,6 +21,15 @@ def over_seeds(scores: Sequence[Score]) -> Estimate:
     return _combine(_mean_value(scores), _mean_blocks(scores), _seed_variances([scores]))
 
 
+def mean_and_margin(scores: Sequence[Score]) -> tuple[float, float | None]:
+    """The mean of a row's seeds, and half its 95% interval if there is one."""
+    value, high = scores[0].value, scores[0].high
+    if len(scores) > 1:
+        estimate = over_seeds(scores)
+        value, high = estimate.value, estimate.interval()[1]
+    return value, None if high is None else high - value
+
+
 def worse_by(
     scores: Sequence[Score], reference: Sequence[Score], same_model: bool = False
 ) -> Estimate:

@@ -27,8 +27,8 @@ def versions(records: Iterable[Record], by_defaults: bool = False) -> list[list[
 
 def outdated(records: Iterable[Record]) -> frozenset[tuple[str, str, int]]:
     """The runs whose model has since been run with other code, on any board."""
-    by_model: dict[str, list[Record]] = {}
+    by_model: dict[tuple[str, bool], list[Record]] = {}
     for record in records:
-        by_model.setdefault(record.model, []).append(record)
+        by_model.setdefault((record.model, record.outside), []).append(record)
     earlier = (group for own in by_model.values() for group in versions(own)[1:])
     return frozenset(record.run for group in earlier for record in group)

@@ -29,7 +29,7 @@ from .datasets import Source
 from .dispatch import Keep, serve, share
 from .jobs import Job
 from .request import Request
-from .runner import Runner
+from .runner import Result, Runner
 from .sources import neighbours
 from .workers import Place, place_for
 
@@ -51,18 +51,20 @@ class _Shipment:
 
 def run_on_cluster(batches: list[list[Job]], request: Request, planner: Place, keep: Keep) -> None:
     jobs = list(itertools.chain(*batches))
+    if any(job.request.keep_answers for job in jobs):  # those are too large to be announced
+        batches = [[job] for job in jobs]
     shipment, waiting = _pack(jobs, request, planner), dict(enumerate(jobs))
     numbers = {job: number for number, job in waiting.items()}
-    arrivals: SimpleQueue[tuple[int, str]] = SimpleQueue()
+    arrivals: SimpleQueue[tuple[int, str, bytes | None]] = SimpleQueue()
 
     def take_arrivals() -> None:
         while not arrivals.empty():
-            number, text = arrivals.get()
+            number, text, answers = arrivals.get()
             if (job := waiting.pop(number, None)) and job.outline:
                 record = msgspec.json.decode(text, type=Record)
                 if record != job.stored:  # the caller's checkout is the one that counts
                     record.provenance["commit"] = job.outline.provenance["commit"]
-                keep(job, record)
+                keep(job, record, answers)
 
     with _connected(str(request.scheduler)) as client:
         client.subscribe_topic(shipment.topic, lambda event: arrivals.put(event[1]))
@@ -81,14 +83,14 @@ def run_on_cluster(batches: list[list[Job]], request: Request, planner: Place, k
                 time.sleep(POLL_SECONDS)
                 for future in [future for future in sent if future.done()]:
                     batch = sent.pop(future)
-                    for job, record in zip(batch, _results(future, batch), strict=True):
-                        arrivals.put((numbers[job], record.to_json()))
+                    for job, (record, answers) in zip(batch, _results(future, batch), strict=True):
+                        arrivals.put((numbers[job], record.to_json(), answers))
                 take_arrivals()
         finally:
             take_arrivals()
 
 
-def _results(future: Any, batch: list[Job]) -> list[Record]:
+def _results(future: Any, batch: list[Job]) -> list[Result]:
     try:
         return list(future.result())
     except KilledWorker:  # its own message holds an address, and records get published
@@ -97,7 +99,7 @@ def _results(future: Any, batch: list[Job]) -> list[Record]:
         if future.status != "error":
             raise CancelledError from error
         cause = summarise(error)
-    return [failed(job.outline, cause) for job in batch if job.outline]
+    return [(failed(job.outline, cause), None) for job in batch if job.outline]
 
 
 @contextlib.contextmanager
@@ -154,15 +156,18 @@ class _Batch:
     def __init__(self, jobs: dict[int, Job], shipment: _Shipment) -> None:
         self.jobs, self.shipment = jobs, shipment
 
-    def run(self, data: bytes) -> list[Record]:
-        host, shipment, records = get_worker(), self.shipment, list[Record]()
+    def run(self, data: bytes) -> list[Result]:
+        host, shipment, results = get_worker(), self.shipment, list[Result]()
         task = host.state.tasks[host.get_current_task()]
         device = choose_device(next(iter(self.jobs.values())).request.device)
         jobs = [replace(job, request=job.request.but(device=device)) for job in self.jobs.values()]
 
-        def send(job: Job, record: Record) -> None:
-            host.log_event(shipment.topic, (list(self.jobs)[len(records)], record.to_json()))
-            records.append(record)
+        def send(job: Job, record: Record, answers: bytes | None) -> None:
+            if answers is None:
+                host.log_event(
+                    shipment.topic, (list(self.jobs)[len(results)], record.to_json(), None)
+                )
+            results.append((record, answers))
 
         with (
             tempfile.TemporaryDirectory() as folder,
@@ -185,7 +190,7 @@ class _Batch:
                         "than the caller has. Install the same versions on both."
                     )
             serve(jobs, place, send)
-        return records
+        return results
 
     def _unpack(self, folder: Path) -> list[Path]:
         for plugin, files in self.shipment.plugins.items():

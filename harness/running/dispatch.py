@@ -16,7 +16,7 @@ from .request import Request
 from .runner import Loaded, Runner
 from .workers import Place, place_for
 
-Keep = Callable[[Job, Record], None]
+Keep = Callable[[Job, Record, bytes | None], None]  # a job, with the two parts of its `Result`
 
 THREAD_LIMITS = (
     "OMP_NUM_THREADS",
@@ -49,10 +49,12 @@ def serve(jobs: Iterable[Job], place: Place, keep: Keep) -> None:
     for job in jobs:
         assert job.outline
         try:
-            record = failed(job.outline, job.error) if job.error else place.call(Runner.run, job)
+            if job.error:
+                raise WorkerError(job.error)
+            record, answers = place.call(Runner.run, job)
         except (UsageError, WorkerError) as error:
-            record = failed(job.outline, str(error))
-        keep(job, record)
+            record, answers = failed(job.outline, str(error)), None
+        keep(job, record, answers)
         if record.error and job.request.device == "cuda":
             place.close()  # after one CUDA error, every later call in that process fails
 

@@ -141,4 +141,5 @@ def _preview(observed: Mask, grey: NDArray[np.uint8], answers: Answers) -> bytes
     for name in filter(answers.__contains__, [COMPLETED, "draw-1", "draw-2", UNCERTAINTY]):
         shades = answers[name][None, rows] / 255
         strips[name] = mosaic(2 * shades.mean(2, keepdims=True) if name == UNCERTAINTY else shades)
-    return draw({name: Gallery(caption="", shared={}, own=png(s)) for name, s in strips.items()})
+    parts = {name: Gallery(caption="", shared={}, own=png(strip)) for name, strip in strips.items()}
+    return draw(parts, {}, ["png"])[0]

@@ -4,10 +4,13 @@ import contextlib
 import copy
 import shutil
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
+from ..contract.curves import Curve
 from ..errors import summarise
 from ..support.folders import cache_dir, locked
 from ..support.hashing import digest, file_digest
@@ -21,6 +24,7 @@ MOST_BYTES = 10 * 2**30
 class Fit:
     model: Any
     seconds: float
+    curves: dict[str, Curve] = field(default_factory=dict)
     looked_at_corruption: Callable[[], bool] = bool
 
 
@@ -48,7 +52,7 @@ class Fits:
         # One that holds a lock or a graph, say, cannot be copied, and is fitted again next time.
         with contextlib.suppress(Exception):
             if keys.of_fit():
-                spare = Fit(copy.deepcopy(made.model), made.seconds)
+                spare = Fit(copy.deepcopy(made.model), made.seconds, made.curves)
                 kept[keys.of_fit()[made.looked_at_corruption()]] = spare
         keys.fit.remember()
         return made
@@ -85,13 +89,13 @@ def _load(blank: Callable[[], Any], folder: Path, name: str) -> Fit | None:
         return None
     model = blank()
     try:
-        checksum, seconds = (folder / "receipt").read_text().split()
+        checksum, seconds, curves = msgspec.json.decode((folder / "receipt").read_bytes())
         if checksum != _checksum(folder / "state"):
             raise ValueError("its files have changed")
         model.load(folder / "state")
         with contextlib.suppress(OSError):  # a read-only cache still serves
             (folder / "receipt").touch()
-        return Fit(model, float(seconds))
+        return Fit(model, seconds, curves)
     except Exception as error:
         log.debug("Loading a fit failed", exc_info=True)
         say(f"The stored fit of {name} is unusable ({summarise(error)}).")
@@ -113,7 +117,9 @@ def _store(fit: Fit, folder: Path) -> None:
     try:
         (state := folder / "state").mkdir(parents=True)
         fit.model.save(state)
-        (folder / "receipt").write_text(f"{_checksum(state)} {fit.seconds}")
+        (folder / "receipt").write_bytes(
+            msgspec.json.encode([_checksum(state), fit.seconds, fit.curves])
+        )
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise

@@ -13,7 +13,7 @@ from ..support.folders import slug, write_atomically, writing_to
 from ..support.hashing import digest
 from .jobs import Job
 from .keys import can_be_stored
-from .plan import plan
+from .plan import plan, the_one
 from .request import Request
 from .runner import Runner
 from .workers import Place, place_for
@@ -50,7 +50,7 @@ def inspect(request: Request) -> list[Path]:
 
 
 def _only_job(request: Request, place: Place) -> Job:
-    (job,) = plan(request.single(), place)
+    job = the_one(plan(request.single(), place))
     if job.error:
         raise WorkerError(job.error)
     return job

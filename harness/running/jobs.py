@@ -20,12 +20,14 @@ class Job:
     task: str | None  # None to learn from all the data as it is, as `fill` does
     dataset: str | None  # None, like `train_on`, where the task makes its own data
     train_on: TrainOn | None = None
+    train_task: str | None = None  # whose training data it gets, if not its task's
     seed: int = 0
 
     # What planning finds out.
     outline: Record | None = None  # becomes the record if the job's worker is lost
     fit: str | None = None  # the same for jobs that may share a fit
     stored: Record | None = None  # an earlier result, which stands if its key does
+    answered: bool = False  # whether that result's answers are kept
     error: str | None = None  # it has failed already
 
     @property
@@ -37,9 +39,11 @@ class Job:
     def cases(self) -> tuple[Any, ...]:
         """Equal for jobs that meet the same training and test cases."""
         limits = self.request.split, self.request.limit, self.request.train_limit
-        return self.task, self.source, self.train_on, self.seed, *limits
+        return self.task, self.source, self.train_on, self.train_task, self.seed, *limits
 
     def __str__(self) -> str:
-        details = filter(None, [self.dataset, self.train_on, f"seed {self.seed}"])
+        details = filter(
+            None, [self.dataset, self.train_task or self.train_on, f"seed {self.seed}"]
+        )
         row = [self.model, *(f"{name}={spell(value)}" for name, value in self.options.items())]
         return f"{' '.join(row)} on {self.task} ({', '.join(details)})"

@@ -44,7 +44,7 @@ _LOADED = time.time_ns()
 
 
 class Code:
-    """The code behind a model or a task.
+    """The code behind a model, a task or a metric.
 
     Attributes:
         source: A digest of its modules, which is the same on any machine.
@@ -65,7 +65,9 @@ class Code:
             self._own: list[Path] = []
             return
         own = {*packages, *(name.partition(".")[0] for name in (entry.module, cls.__module__))}
-        found = sources_of({entry.module, *(base.__module__ for base in cls.__mro__)}, own)
+        found = sources_of(
+            {entry.module, *(base.__module__ for base in getattr(cls, "__mro__", [cls]))}, own
+        )
         self.files = set(found.modules.values())
         self.home = found.modules.get(entry.module, Path.cwd() / "_").parent
         self._own = [path.parent for path in self.files if path.name == "__init__.py"]
@@ -81,7 +83,7 @@ class Code:
             return
         if entry.module in found.modules and cls.__module__ in found.modules:
             self.surroundings = digest(
-                (entry.name, cls.__qualname__),
+                (entry.name, getattr(cls, "__qualname__", None)),
                 distributions({"numpy", *found.libraries}),
                 self.contents(package_data(self.files)),
                 sorted(path.name for path in found.mentioned if path.is_file()),
@@ -244,7 +246,7 @@ class Keys:
         return digest(parts) if all(parts) else None
 
     def stand_for(self, stored: Record) -> bool:
-        """Whether running the job would give this record again."""
+        """Whether running the job would give this record's own scores again."""
         return stored.status == "ok" and stored.key is not None and stored.key == self.of_run()
 
     def code(self) -> dict[str, str]:
@@ -254,6 +256,11 @@ class Keys:
     def remember(self) -> None:
         for key in self.run:
             key.remember()
+
+
+def of_metric(code: Code) -> Key:
+    """An added metric has a key of its own, so that adding one leaves a run's key as it was."""
+    return Key(code.surroundings and digest(code.source, code.surroundings), code, {})
 
 
 def can_be_stored(model: type) -> bool:

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -15,32 +15,42 @@ from ..support.environment import choose_device
 from ..support.progress import say
 from .datasets import Source
 from .jobs import Job
+from .listener import column
 from .request import Request
 from .runner import Runner
 from .workers import Place, TimedOut
 
+T = TypeVar("T")
+
 
 def plan(request: Request, place: Place) -> list[Job]:
-    """The valid combinations. Others are named and skipped, unless that leaves a name unused."""
+    """The valid combinations. Others are named and skipped.
+
+    A name that is left with no job is a mistake, unless a model declined the data.
+    """
     if not (request.model and request.task):
         raise UsageError("Give --model and --task, or a --suite. `harness list` has the names.")
     # The devices that count on a cluster are its own, so each of its workers chooses for itself.
     if not request.scheduler:
         request = request.but(device=choose_device(request.device))
     jobs: list[Job] = []
-    skipped: dict[Job, str] = {}
+    ruled_out: dict[Job, str] = {}
+    declined: dict[Job, str] = {}
     for job in place.call(_combinations, request):
-        outline = place.call(_outline, job)
-        found = outline if isinstance(outline, str) else _offered(job, *outline, place)
-        if isinstance(found, str):
-            skipped[job] = found
+        if isinstance(outline := place.call(_outline, job), str):
+            ruled_out[job] = outline
+        elif isinstance(found := _offered(job, *outline, place), str):
+            declined[job] = found
         else:
             jobs += [_with_seed(found, seed) for seed in request.seed]
-    models, tasks = {job.model for job in jobs}, {job.task for job in jobs}
-    for job, reason in skipped.items():
+    offered = [*jobs, *declined]
+    models, tasks = {job.model for job in offered}, {job.task for job in offered}
+    for job, reason in ruled_out.items():
         if job.model not in models or job.task not in tasks:
             raise UsageError(reason)
-    for reason in dict.fromkeys(skipped.values()):
+    if not (jobs or request.suite):
+        raise UsageError(next(iter(declined.values())))
+    for reason in dict.fromkeys((ruled_out | declined).values()):
         say(f"Skipped: {reason}")
 
     def order(job: Job) -> tuple[Any, ...]:
@@ -52,8 +62,8 @@ def plan(request: Request, place: Place) -> list[Job]:
 
 def options_by_model(
     runner: Runner, models: Sequence[str], given: Mapping[str, Any]
-) -> dict[str, dict[str, Any]]:
-    """Each model's checked options, as JSON values. An option that no model takes is an error."""
+) -> dict[str, dict[str, options.Several]]:
+    """The values of each model's options. An option that no model takes is an error."""
     classes = {name: runner.model_class(name) for name in models}
     own: dict[str, dict[str, Any]] = {name: {} for name in classes}
     for key in sorted(given, key=lambda key: "." in key):  # MODEL.KEY overrides KEY
@@ -67,14 +77,14 @@ def options_by_model(
         if not takers:
             raise unknown(f"{' or '.join(offered)} option", option, set().union(*offered.values()))
         for name in takers:
-            own[name][option] = given[key]
-    return {name: options.as_json(options.parse(cls, own[name])) for name, cls in classes.items()}
+            own[name][option] = options.alternatives(classes[name], option, given[key])
+    return own
 
 
 def lone_job(runner: Runner, request: Request, dataset: str | None = None) -> Job:
     """A job of the request's one model, with no task."""
     (model,), request = request.model, request.but(device=choose_device(request.device))
-    chosen = options_by_model(runner, [model], request.options)[model]
+    chosen = the_one(_grid(options_by_model(runner, [model], request.options)[model]))
     return Job(
         request=request,
         model=model,
@@ -83,6 +93,13 @@ def lone_job(runner: Runner, request: Request, dataset: str | None = None) -> Jo
         dataset=dataset,
         seed=request.seed[0],
     )
+
+
+def the_one(found: list[T]) -> T:
+    """For a command that takes no grid."""
+    if len(found) > 1:
+        raise UsageError("Give each option one value here. Only `run` takes several.")
+    return found[0]
 
 
 def lacking(runner: Runner, model: str, purpose: str, needs: Sequence[Query]) -> str | None:
@@ -98,20 +115,31 @@ def _combinations(runner: Runner, request: Request) -> list[Job]:
     tasks = {name: runner.task(name) for name in request.task}
     for dataset in request.dataset:  # before the models, which can take seconds to import
         Source(dataset).files(runner.registry)
-    chosen = options_by_model(runner, request.model, request.options)
-    data = [*itertools.product(request.dataset, request.train_on), (None, None)]
+    for name in request.metric:
+        column(name, runner.registry.find("metric", name).load())
+    for name in request.train_task:
+        if not (runner.task(name).uses_dataset and runner.task(name).corrupts_training):
+            raise UsageError(f"--train-task {name} has no corruption of a dataset to train under.")
+    chosen, jobs = options_by_model(runner, request.model, request.options), []
+    data: list[Any] = [*itertools.product(request.dataset, request.train_on), (None, None)]
+    for (dataset, train_on), (name, task) in itertools.product(data, tasks.items()):
+        if task.uses_dataset != (dataset is not None):
+            continue
+        for trainer, model in itertools.product(request.train_task or [name], request.model):
+            other = trainer if dataset and trainer != name else None
+            trained = "complete" if dataset and not (other or task.corrupts_training) else train_on
+            fields: Any = {"dataset": dataset, "train_on": trained, "train_task": other}
+            first = Job(request=request, model=model, task=name, seed=request.seed[0], **fields)
+            jobs += [replace(first, options=one) for one in _grid(chosen[model])]
+    return jobs
+
+
+def _grid(chosen: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+    """Every combination of a model's options."""
+    names = sorted(chosen)
     return [
-        Job(
-            request=request,
-            model=model,
-            options=chosen[model],
-            task=name,
-            dataset=dataset,
-            train_on=train_on,
-            seed=request.seed[0],
-        )
-        for (dataset, train_on), name, model in itertools.product(data, tasks, request.model)
-        if tasks[name].uses_dataset == (dataset is not None)
+        dict(zip(names, one, strict=True))
+        for one in itertools.product(*(chosen[name] for name in names))
     ]
 
 

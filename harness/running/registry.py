@@ -25,8 +25,8 @@ from ..contract.interfaces import Dataset, Model, Task
 from ..errors import UsageError, summarise, unknown
 from ..support.hashing import digest
 
-Kind = Literal["model", "dataset", "task"]
-INTERFACES: dict[Kind, type] = {"model": Model, "dataset": Dataset, "task": Task}
+Kind = Literal["model", "dataset", "task", "metric"]
+INTERFACES: dict[Kind, type] = {"model": Model, "dataset": Dataset, "task": Task, "metric": object}
 HOOKS = {f"harness_{kind}s": kind for kind in INTERFACES}
 
 
@@ -36,7 +36,7 @@ class Entry:
 
     kind: Kind
     name: str
-    target: type | str
+    target: Any  # a class or a metric's function, or the string that names it
     plugin: str
     module: str | None  # where the hook is; None for a class handed straight to `harness.run`
     options: dict[str, str] = field(default_factory=dict)  # taken from the name's placeholders
@@ -46,6 +46,10 @@ class Entry:
             cls = _resolve(self.target) if isinstance(self.target, str) else self.target
         except (Exception, SystemExit) as error:
             raise self._broken(summarise(error)) from error
+        if self.kind == "metric":
+            if not callable(cls):
+                raise self._broken(f"{cls!r} is no function")
+            return cls
         interface = INTERFACES[self.kind]
         if not (isinstance(cls, type) and issubclass(cls, interface)):
             raise self._broken(f"{cls!r} is not a subclass of harness.{interface.__name__}")
@@ -197,7 +201,7 @@ def _read_docstring(target: str) -> str | None:
     source = _source(module)
     statements = _statements(source)
     for node in statements:
-        if isinstance(node, ast.ClassDef) and node.name == name:
+        if isinstance(node, ast.ClassDef | ast.FunctionDef) and node.name == name:
             return ast.get_docstring(node)
     if name.partition(".")[0].encode() not in source:
         raise UsageError(f"{module} has no class {name!r}.")

@@ -21,23 +21,17 @@ AXES = ("model", "task", "dataset", "train_on", "seed")
 READING = Reading.__struct_fields__
 _MODEL = ("options", "device", "plugins", "jobs", "timeout")
 
+_DATA = ("train_task", "split", "train_limit", *READING)
+_SCORING = ("metric", "keep_answers")
+
 # The fields that each way in takes.
-SUITE = (*AXES, "options", "split", "limit", "train_limit", "device", *READING)
-RUN = (
-    *AXES,
-    "suite",
-    "split",
-    "limit",
-    "train_limit",
-    *READING,
-    *_MODEL,
-    "scheduler",
-    "out",
-    "force",
-)
-FIT = (*AXES, "split", "train_limit", *READING, *_MODEL)
+SUITE = (*AXES, *_DATA, "limit", *_SCORING, "options", "device")
+RUN = (*AXES, "suite", *_DATA, "limit", *_SCORING, *_MODEL, "scheduler", "out", "force")
+FIT = (*AXES, *_DATA, *_MODEL)
 FILL = ("model", "seed", "draws", *READING, *_MODEL)
 CHECK = ("model", "task", "dataset", *READING, *_MODEL)
+CASES = (*AXES[1:], *_DATA, "limit")
+SCORE = (*_SCORING, "plugins", "out")
 
 
 class Request(Reading, frozen=True, kw_only=True):
@@ -55,12 +49,25 @@ class Request(Reading, frozen=True, kw_only=True):
     seed: Annotated[
         list[Seed], about("Governs the training holes and the model, never the test cases.", "N")
     ] = field(default_factory=lambda: [0])
+    train_task: Annotated[
+        list[str], about("Train under this task's corruption, on a board of its own.", "NAME")
+    ] = []
+    metric: Annotated[
+        list[str], about("Add a metric from `harness list` as a column.", "NAME")
+    ] = []
+    keep_answers: Annotated[bool, about("Keep each run's completions and per-example scores.")] = (
+        False
+    )
     suite: Annotated[
         Path | None, about("A list of grids, installed or in a file.", "NAME|FILE.toml")
     ] = None
     options: Annotated[
         dict[str, Any],
-        about("An option, for one model or for each that has it.", "[MODEL.]KEY=VALUE", "--set"),
+        about(
+            "An option, for one model or for each that has it. Several values make a grid.",
+            "[MODEL.]KEY=VALUE",
+            "--set",
+        ),
     ] = {}
     split: Annotated[
         Literal["test", "validation"],
@@ -102,7 +109,11 @@ class Request(Reading, frozen=True, kw_only=True):
         if unexpected := given.keys() - set(allowed):
             raise unknown("key", min(unexpected), allowed)
         fields = {name: value for name, value in given.items() if value is not None}
-        fields |= {name: listed(fields[name]) for name in (*AXES, "plugins") if name in fields}
+        fields |= {
+            name: listed(fields[name])
+            for name in (*AXES, "train_task", "metric", "plugins")
+            if name in fields
+        }
         if empty := [axis for axis in AXES if fields.get(axis) == []]:
             raise UsageError(f"{empty[0]} is an empty list, which leaves nothing to run.")
         fields |= understood(fields) | {"stated": frozenset(fields)}
@@ -150,7 +161,7 @@ class Request(Reading, frozen=True, kw_only=True):
 
     def single(self) -> Self:
         """For a command that takes one model."""
-        if several := [axis for axis in AXES if len(getattr(self, axis)) > 1]:
+        if several := [axis for axis in (*AXES, "train_task") if len(getattr(self, axis)) > 1]:
             raise UsageError(f"Give one {several[0]} here. Only `run` takes several.")
         if not self.model:
             raise UsageError("Give a --model. `harness list` has the names.")

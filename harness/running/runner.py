@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import dataclasses
 import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
@@ -11,11 +12,12 @@ from msgspec.structs import replace
 
 from ..contract import options
 from ..contract.context import FitContext, OwnMasks
+from ..contract.curves import Log
 from ..contract.interfaces import Cases, Model, Setting, Task
 from ..contract.queries import Examinee
 from ..data.holes import second_holes
 from ..errors import UsageError, explain, summarise
-from ..results.records import Record, Seconds, failed, now
+from ..results.records import Record, Seconds, failed, now, one_line
 from ..support import seeding
 from ..support.environment import provenance
 from ..support.hashing import digest
@@ -23,12 +25,14 @@ from ..support.progress import log, reporter, say
 from .datasets import Data, Source
 from .fits import Fit, Fits
 from .jobs import Job
-from .keys import Code, Keys, Training, can_be_stored
+from .keys import Code, Keys, Training, can_be_stored, of_metric
+from .listener import Listener
 from .registry import Kind, Registry
 from .request import Request
 
 T = TypeVar("T")
 Loaded = Mapping[Source, Data]
+Result = tuple[Record, bytes | None]  # with the file of its answers, if they are to be kept
 
 
 class Runner:
@@ -52,29 +56,48 @@ class Runner:
         self._clock, self._timed = clock, False
         self._latest: dict[Any, tuple[Any, Any]] = {}
 
-    def run(self, job: Job) -> Record:
-        """The job's record: the stored one, if it still stands. A failure ends up in it too."""
-        assert job.task
-        keys, outline = self.keys(job), self.outline(job)
-        if job.stored and keys.stand_for(job.stored):
-            return job.stored
+    def run(self, job: Job) -> Result:
+        """Carry a job out, unless its stored record stands and has all that is asked for."""
+        keys, outline, asked = self.keys(job), self.outline(job), job.request
+        added = {name: of_metric(self.code("metric", name)) for name in asked.metric}
+        earlier = job.stored if job.stored and keys.stand_for(job.stored) else None
+        if earlier and (job.answered or not asked.keep_answers):
+            current = (earlier.added.get(name, "") == key.value() for name, key in added.items())
+            if all(current):
+                return earlier, None
         say(f"Running {job}")
+        listener = Listener({name: key.code.cls for name, key in added.items()}, asked.keep_answers)
         try:
-            self.offer(job)
-            fit = self.fit(job)
-            start = time.perf_counter()
-            with self.timed():
-                outcome = self.task(job.task).evaluate(self.cases(job), self.examinee(job, fit))
-            seconds = Seconds(round(fit.seconds, 3), round(time.perf_counter() - start, 3))
+            record = self._examine(job, outline, listener)
             keys.remember()
-            record = replace(outline, metrics=outcome.metrics, figures=outcome.figures)
-            record = replace(record, status="ok", seconds=seconds, finished=now())
-            record = replace(record, key=keys.of_run(), code=keys.code())
+            for key in added.values():
+                key.remember()
+            scores = listener.scores(record.metrics)
+            versions = {name: added[name].value() or "" for name in scores}
+            if earlier:  # the columns that were added to it before stay
+                versions |= {name: one for name, one in earlier.added.items() if name not in added}
+                scores |= {name: earlier.metrics[name] for name in versions.keys() - scores.keys()}
+            errors = {name: one_line(error) for name, error in listener.errors.items()}
+            record = replace(record, metrics=record.metrics | scores, added=versions, lost=errors)
+            record = replace(record, key=keys.of_run(), code=keys.code(), finished=now())
             # A record that cannot be read back, with a NaN in it say, would block its folder.
-            return msgspec.json.decode(record.to_json(), type=Record)
+            return msgspec.json.decode(record.to_json(), type=Record), listener.kept()
         except (Exception, SystemExit) as error:
             log.debug("%s failed", job, exc_info=True)
-            return failed(replace(outline, code=keys.code()), explain(error))
+            return failed(replace(outline, code=keys.code()), explain(error)), None
+
+    def _examine(self, job: Job, outline: Record, listener: Listener) -> Record:
+        self.offer(job)
+        fit = self.fit(job)
+        model, start = (
+            self.examinee(job, fit, listener if listener.wanted else None),
+            time.perf_counter(),
+        )
+        with self.timed():
+            outcome = self.task(outline.task).evaluate(self.cases(job), model)
+        seconds = Seconds(round(fit.seconds, 3), round(time.perf_counter() - start, 3))
+        found: Any = {"metrics": outcome.metrics, "figures": outcome.figures, "curves": fit.curves}
+        return replace(outline, status="ok", seconds=seconds, **found)
 
     def outline(self, job: Job) -> Record:
         """All of a job's record that is known before it runs."""
@@ -92,6 +115,7 @@ class Runner:
             examples=cases.examples,
             repeats=data.repeats(cases.examples, job.request.train_limit) if data else 0,
             private=bool(data and not data.public),
+            outside=getattr(self.model_class(job.model), "made_outside", False),
             status="failed",
             rank_by=task.rank_by,
             protocol=options.as_json(
@@ -137,14 +161,20 @@ class Runner:
         seeding.seed_globals(job.seed, "fit")
         rng, corruption = seeding.generator(job.seed, "fit"), cases.corruption
         ctx = FitContext(
-            rng, job.request.device, reporter(job.model), corruption and OwnMasks(corruption)
+            rng,
+            job.request.device,
+            reporter(job.model),
+            corruption and OwnMasks(corruption),
+            curves := Log(),
         )
         train, start = copier(cases.train), time.perf_counter()
         model.fit(train, ctx)
-        return Fit(model, time.perf_counter() - start, lambda: ctx.looked_at_corruption)
+        return Fit(
+            model, time.perf_counter() - start, curves.curves(), lambda: ctx.looked_at_corruption
+        )
 
-    def examinee(self, job: Job, fit: Fit) -> Examinee:
-        return Examinee(fit.model, job.seed, job.request.device, reporter(job.model))
+    def examinee(self, job: Job, fit: Fit, listener: Listener | None = None) -> Examinee:
+        return Examinee(fit.model, job.seed, job.request.device, reporter(job.model), listener)
 
     def build(self, job: Job) -> Model:
         cls, entry = self.model_class(job.model), self.registry.find("model", job.model)
@@ -189,7 +219,8 @@ class Runner:
             scored = digest(
                 options.as_json(cases.protocol), data and (data.train.labels, data.test)
             )
-            return Training.of(cases, task), scored
+            trainer = self.code("task", job.train_task) if job.train_task else task
+            return Training.of(cases, trainer), scored
 
         known = self._kept("digests", job.cases, digests)
         return Keys.of(
@@ -214,15 +245,31 @@ class Runner:
             assert train
             known, holes = train.images, second_holes(train.images)
             return Cases(train=known, corruption=holes, test=None, examples=0, protocol={})
-        asked, task = job.request, self.task(job.task)
+        asked = job.request
         setting = Setting(
             train, test, job.train_on, asked.split, asked.limit, asked.train_limit, job.seed
         )
+        cases = self._cases_of(job.task, setting)
+        if job.train_task:
+            other, version = (
+                self._cases_of(job.train_task, setting),
+                self.task(job.train_task).version,
+            )
+            protocol = cases.protocol | {
+                "train_task": job.train_task,
+                "train_task_version": version,
+            }
+            fields: Any = {"train": other.train, "corruption": other.corruption}
+            return dataclasses.replace(cases, protocol=protocol, **fields)
+        return cases
+
+    def _cases_of(self, name: str, setting: Setting) -> Cases[Any]:
+        task = self.task(name)
         seeding.seed_globals("cases")
         try:
             return task.prepare(setting)
         except Exception as error:
-            raise UsageError(f"{job.task}: {summarise(error)}") from error
+            raise UsageError(f"{name}: {summarise(error)}") from error
 
     def _resolved_options(self, job: Job) -> dict[str, Any]:
         named = self.registry.find("model", job.model).options

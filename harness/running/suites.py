@@ -79,7 +79,9 @@ def expand(
 
 def edition(suite: Suite, request: Request, jobs: list[Job]) -> Edition:
     """What a folder remembers of this run of a suite. Choosing among its runs is no change."""
-    settings = request.given([n for n in SUITE if n not in (*SELECTORS, "options", "device")])
+    settings = request.given(
+        [n for n in SUITE if n not in (*SELECTORS, "options", "device", "metric", "keep_answers")]
+    )
     changes = as_json(without_paths(settings) | request.options)
     return Edition(
         publishable(suite),

@@ -10,7 +10,7 @@ import msgspec
 
 from ..errors import UsageError, WorkerError
 from ..reports import pages
-from ..results import editions, private, records
+from ..results import answers, editions, private, records
 from ..results.editions import Edition
 from ..results.records import Record
 from ..results.versions import outdated
@@ -23,11 +23,11 @@ from .jobs import Job
 from .plan import plan
 from .request import Request
 from .runner import Runner
-from .workers import place_for
+from .workers import Place, place_for
 
 
 def sweep(
-    request: Request, announce: Callable[[Record], object] = id
+    request: Request, announce: Callable[[Record], object] = id, place: Place | None = None
 ) -> tuple[list[Record], list[Record]]:
     """Each run's record in the order planned, and all the records that are now in the folder.
 
@@ -36,7 +36,7 @@ def sweep(
     members, request = suites.members_of(request)
     out = request.out
     # Even planning imports plugins, so it happens in a worker, which is then warm.
-    with place_for(request) as planner:
+    with place or place_for(request) as planner:
         try:
             planned: dict[str, list[Job]] = {name: [] for name in members}
             for name, one in suites.expand(members, request, planner):
@@ -44,20 +44,24 @@ def sweep(
                 planned[name] += plan(one, planner)
         except WorkerError as error:
             raise UsageError(f"A plugin failed while it was being loaded. {error}") from None
+        if not any(planned.values()):
+            raise UsageError("Every model declined its data.")
         earlier = outdated(_check_folder(out))
         jobs = _distinct([job for own in planned.values() for job in own], request)
         done: dict[Job, Record] = {}
         lock = threading.Lock()
 
-        def keep(job: Job, record: Record) -> None:
+        def keep(job: Job, record: Record, answered: bytes | None) -> None:
             verb = "Failed:" if record.error else "Reused" if record == job.stored else "Finished"
             if record.run in earlier:  # if it was reused, its code is back and is the latest again
                 record = msgspec.structs.replace(record, finished=records.now())
             with lock:
-                record = _store(record, out)
+                record = _store(record, answered, out)
                 done[job] = record
                 count = f"[{len(done)}/{len(jobs)}] " * (len(jobs) > 1)
                 say(f"{count}{verb} {job}" + (f": {record.error}" if record.error else ""))
+                for name, error in record.lost.items():
+                    say(f"The metric {name} failed, and has no column: {error}")
                 announce(record)
 
         dispatch(jobs, request, planner, keep)
@@ -89,19 +93,20 @@ def _distinct(jobs: list[Job], request: Request) -> list[Job]:
     for job in jobs:
         assert job.outline
         if (path := records.path_of(job.outline, request.out)) not in found:
-            found[path] = dataclasses.replace(
-                job, stored=None if request.force else records.find(path)
-            )
+            stored = None if request.force else records.find(path)
+            kept = bool(stored and answers.are_kept(stored, request.out))
+            found[path] = dataclasses.replace(job, stored=stored, answered=kept)
     return list(found.values())
 
 
-def _store(whole: Record, out: Path) -> Record:
+def _store(whole: Record, answered: bytes | None, out: Path) -> Record:
     """Write a record, and return it as it is stored: without any private pictures."""
     record = private.without_pictures(whole)
     try:
         with writing_to(out):
             private.keep(whole, out)
             records.write(record, out)
+            answers.store(answered, record, out)
         return record
     except UsageError:
         say(f"This record was not stored. Save it as a .json file:\n{record.to_json()}")

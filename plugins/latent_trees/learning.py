@@ -19,6 +19,7 @@ RESEED_AT = 0.2  # of the run: the parts have formed by then
 CONDITION_FROM = 0.5
 CONDITIONING = 0.8
 SECOND_HOLES = 4096
+LOGGED_STEPS, LOGGED_IMAGES = 30, 128  # the gradient does not give the loss, so it costs a pass
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,8 @@ def learn(geometry: Geometry, train: harness.Images, recipe: Recipe, ctx: harnes
             )
         else:
             learner.step(batch)
+        if step % max(steps // LOGGED_STEPS, 1) == 0:
+            ctx.log(loss=-learner.tree.log_likelihood(batch[:LOGGED_IMAGES]).mean())
     return learner.tree
 
 

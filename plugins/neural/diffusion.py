@@ -85,7 +85,8 @@ class MaskedDiffusion(harness.Model):
             truth = (shades[wanted] * (train.levels - 1)).round().long()
             losses = _losses(network(shades, shown, wanted), truth)
             network.zero_grad()
-            (losses * weights.expand_as(shades)[wanted]).mean().backward()
+            (loss := (losses * weights.expand_as(shades)[wanted]).mean()).backward()
+            ctx.log(loss=loss)
             for optimiser in optimisers:
                 optimiser.step()
 

@@ -84,7 +84,8 @@ class Miwae(harness.Model):
             log_weights, _ = self._weigh(train[rows], self.particles, ctx)
             bound = log_weights.logsumexp(1) - math.log(self.particles)
             optimiser.zero_grad()
-            (-bound.mean()).backward()
+            (loss := -bound.mean()).backward()
+            ctx.log(loss=loss)
             nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
             optimiser.step()
 

@@ -74,6 +74,8 @@ class RestrictedBoltzmann(harness.Model):
             visible[rows], chains = contrastive_divergence(
                 machine, visible[rows], observed[rows], chains, ctx.rng
             )
+            # It has no loss. This gap between its statistics and the data's is what it closes.
+            ctx.log(mismatch=machine.level_bias.grad.abs().mean())  # type: ignore[union-attr]
             optimiser.step()
 
     def sample(self, images: harness.Images, draws: int, ctx: harness.Context) -> NDArray[np.uint8]:

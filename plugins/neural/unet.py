@@ -74,7 +74,9 @@ class UNet(harness.Model):
             values, known = tensors(targets, ctx.device)
             logits = self.network(*tensors(inputs, ctx.device))
             optimiser.zero_grad()
-            functional.binary_cross_entropy_with_logits(logits, values, known.float()).backward()
+            loss = functional.binary_cross_entropy_with_logits(logits, values, known.float())
+            loss.backward()
+            ctx.log(loss=loss)
             optimiser.step()
 
     @torch.no_grad()

@@ -1,6 +1,7 @@
 """The inpainting task, for any corruption."""
 
 from abc import abstractmethod
+from functools import partial
 
 import numpy as np
 
@@ -37,6 +38,7 @@ class Inpainting(harness.Task):
             train=setting.training_images(self.corrupt),
             corruption=self.corrupt,
             test=(truth, shown),
+            shown=shown,
             examples=len(truth),
             protocol={
                 "data": harness.digest(setting.train.images, setting.test.images),
@@ -55,6 +57,8 @@ class Inpainting(harness.Task):
         for rows in model.chunks(len(truth), "completing", size):
             completions = Completions.ask(model, truth[rows], shown[rows])
             chunks.append(metrics.terms(completions))
+            own = {name: chunks[-1][name] for name in metrics.MEANS}
+            model.report(partial(completions.answers, rows.start, own))
             if rows.start == 0:
                 figures["completions"] = _gallery(completions)
         scores = metrics.scores(chunks, pixels)

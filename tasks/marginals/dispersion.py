@@ -119,10 +119,12 @@ def _figures(unit: str, errors: dict[str, NDArray[np.float64]]) -> dict[str, har
             for name, error in errors.items()
         },
     )
+    scores = [DISPERSION.pooled(np.std, error) for error in errors.values()]
     curves = harness.Curves(
         caption=f"Dispersion by {unit}, numbered from 0 in the order of the box plots.",
         x_label=unit,
         x=list(range(len(errors))),
-        series={"dispersion": [float(error.std()) for error in errors.values()]},
+        series={"dispersion": [score.value for score in scores]},
+        margins={"dispersion": [score.margin for score in scores]},
     )
     return {"errors": boxes, "dispersion": curves}

@@ -6,7 +6,7 @@ import numpy as np
 
 import harness
 
-from ..completions import Completions, Floats
+from ..completions import Completions
 
 IMAGES = 2
 SAMPLES = 5
@@ -37,13 +37,16 @@ def samples(by_side: Sequence[Completions]) -> harness.Gallery:
     )
 
 
-def curves(sides: Sequence[int], series: dict[str, Floats], ceiling: float) -> harness.Curves:
+def curves(
+    sides: Sequence[int], series: dict[str, list[harness.Score]], ceiling: float
+) -> harness.Curves:
     return harness.Curves(
         caption=(
-            "Scores against the size of the observed corner. "
+            "Scores against the size of the observed corner, with 95% intervals. "
             f"On complete images the classifier's accuracy is {ceiling:.1%}."
         ),
         x_label="side of the observed square",
         x=[float(side) for side in sides],
-        series={name: values.tolist() for name, values in series.items()},
+        series={name: [score.value for score in scores] for name, scores in series.items()},
+        margins={name: [score.margin for score in scores] for name, scores in series.items()},
     )

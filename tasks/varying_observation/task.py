@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -84,6 +84,9 @@ class VaryingObservation(harness.Task):
             ]
             for name, terms in _terms(by_side, examples, judge).items():
                 chunks[name].append(terms)
+            for side, completions in enumerate(by_side):
+                own = {name: chunks[name][-1][:, side] for name in metrics.BY_SIDE}
+                model.report(partial(completions.answers, rows.start, own))
             if rows.start == 0:
                 gallery = pictures.samples(by_side)
         columns = {name: np.concatenate(parts) for name, parts in chunks.items()}
@@ -96,7 +99,10 @@ class VaryingObservation(harness.Task):
         }
         scores["coverage"] = metrics.coverage(columns["classes"], real_classes)
         scores["frechet"] = metrics.frechet(columns["features"], judge.features(real))
-        series = {name: columns[name][scored].mean(0) for name in metrics.BY_SIDE}
+        series = {
+            name: [metric.mean(one, scored) for one in columns[name].T]
+            for name, metric in metrics.BY_SIDE.items()
+        }
         ceiling = np.mean(real_classes == material.real.labels)
         curves = pictures.curves(material.sides, series, ceiling)
         return harness.Outcome(scores, {"samples": gallery, "curves": curves})

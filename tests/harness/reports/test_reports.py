@@ -180,10 +180,9 @@ class TestLeaderboard:
         ],
     )
     def test_plots_follow_their_data(self, figure):
-        first, second = (
-            np.asarray(Image.open(io.BytesIO(drawing.draw({"$^$": figure(1), "_b": figure(y)}))))
-            for y in (1.5, 2.5)
-        )
+        looks = {"$^$": {"color": "red"}, "_b": {"color": "blue"}}
+        files = (drawing.draw({"$^$": figure(1), "_b": figure(y)}, looks, ["png"]) for y in (2, 3))
+        first, second = (np.asarray(Image.open(io.BytesIO(png))) for (png,) in files)
         assert (first != second).any()
 
     def test_several_folders_are_merged_and_no_page_is_touched(self):

@@ -69,6 +69,11 @@ def test_scores_equal_those_of_a_serial_run_and_need_no_shared_disk(
     assert len(harness.read_records("results")) == 2
 
 
+def test_kept_answers_come_back(run, address):
+    found = run("coin", ["inpaint-3x3", "strokes"], scheduler=address, jobs=1, keep_answers=True)
+    assert [harness.read_answers(record).draws.shape for record in found] == [(8, 60, 1, 8, 8)] * 2
+
+
 def test_a_killed_worker_loses_no_run(run, address, diary, until, gone):
     grid = {"model": ["faulty", "wild"], "options": {"fault": "hang"}}
     with ThreadPoolExecutor() as threads:

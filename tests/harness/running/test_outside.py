@@ -1,0 +1,96 @@
+"""`harness cases` and `harness score`."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import harness
+from harness.running import outside
+from harness.running.request import CASES, Request
+
+EXAMPLE = Path(__file__).parents[3] / "examples/outside/neighbours.py"
+
+
+@pytest.fixture
+def digits():
+    rows = np.random.default_rng(0).integers(4, size=(1300, 6, 1)).repeat(6, 2)
+    np.savez("rows.npz", x_train=85 * rows[:200].astype("u1"), x_test=85 * rows[200:].astype("u1"))
+    return {"task": "inpaint-3x3", "dataset": "rows.npz", "levels": 4}
+
+
+@pytest.fixture
+def answered(digits):
+    """The cases are in cases/. Gives a plugin's record, and its answers."""
+    outside.write_cases(Request.of((*CASES, "out"), out="cases", **digits))
+    (record,) = harness.run("mean", keep_answers=True, jobs=0, **digits)
+    kept = harness.read_answers(record)
+    return record, {"draws": kept.draws, "prediction": kept.prediction}
+
+
+def score(name="theirs", **arrays):
+    np.savez("answers.npz", **arrays)
+    return outside.score(Path("cases"), Path("answers.npz"), name, id)[0][0]
+
+
+def test_the_same_answers_get_the_same_scores_and_board_over_several_chunks(answered):
+    ours, arrays = answered
+    theirs = score(**arrays)
+    assert (theirs.board, theirs.row) == (ours.board, "theirs (outside)")
+    assert ours.metrics.keys() - theirs.metrics.keys() == {"nll"}
+    for name, one in theirs.metrics.items():
+        assert one.value == pytest.approx(ours.metrics[name].value, rel=1e-6)
+    assert "its author's word" in Path("results/leaderboard.md").read_text("utf-8")
+
+
+def test_either_part_will_do_and_whole_floats_are_levels(answered):
+    ours, arrays = answered
+    assert score(draws=arrays["draws"] * 1.0).metrics["patch"] == ours.metrics["patch"]
+    assert score(prediction=arrays["prediction"]).metrics["spread"].value == 0
+
+
+def test_the_cases_hold_no_hidden_value(answered):
+    for name in "train.npz", "test.npz":
+        with np.load(Path("cases", name)) as file:
+            assert sorted(file) == ["levels", "observed", "values"]
+            assert (~file["observed"]).sum((1, 2, 3)).min() == 9
+            assert not file["values"][~file["observed"]].any()
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil", "cause"),
+    [
+        ("draws", lambda a: a[:4], r"shape \(4, 1100, 1, 6, 6\), and these cases need \(8, "),
+        ("draws", lambda a: a[:, 1:], "these cases need"),
+        ("draws", lambda a: a + 4, r"values in \[4, 7\]; expected \[0, 3\]"),
+        ("draws", lambda a: a / 3, "expected integer levels"),
+        ("draws", lambda a: a[:, ::-1], "answers other cases"),
+        ("prediction", lambda a: a * np.nan, "NaN"),
+        ("prediction", lambda a: a * 255, r"expected \[0, 1\]"),
+    ],
+)
+def test_wrong_answers_are_refused_with_the_cause(answered, name, spoil, cause):
+    with pytest.raises(harness.UsageError, match=cause):
+        score(**{name: spoil(answered[1][name])})
+    assert len(harness.read_records("results")) == 1
+
+
+def test_data_that_has_changed_since_is_refused(answered):
+    with np.load("rows.npz") as file:
+        arrays = dict(file)
+    arrays["x_test"][0, 0, 0] ^= 255
+    np.savez("rows.npz", **arrays)
+    with pytest.raises(harness.UsageError, match="has changed since"):
+        score(**answered[1])
+
+
+def test_the_example_never_imports_the_harness_and_beats_the_floor(cli):
+    limits = ["--task", "inpaint-12x12", "--train-limit", 2000, "--limit", 60]
+    assert cli("cases", *limits, "--out", "cases").returncode == 0
+    assert "import harness" not in EXAMPLE.read_text()
+    runpy.run_path(str(EXAMPLE))["main"]("cases", "answers.npz")
+    cli("run", "--model", "mean", *limits)
+    done = cli("score", "cases", "answers.npz", "--name", "neighbours")
+    assert done.stdout.index("neighbours (outside)") < done.stdout.index("| mean"), done.stderr
+    assert "never overwritten" in cli("cases", *limits, "--out", "cases").stderr
