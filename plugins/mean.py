@@ -1,6 +1,7 @@
 """The floor of every board."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,13 +9,29 @@ from safetensors.numpy import load_file, save_file
 
 import harness
 
+from .slots import Slots, as_prediction
+
+Data = harness.Images | harness.Table
+
+DONORS = 10_000
+
 
 class Mean(harness.Model):
-    """The floor: each pixel follows its own histogram, whatever the others show."""
+    """The floor: each pixel or column follows its own histogram, whatever the others show."""
 
+    handles = (harness.Images, harness.Table)
     probabilities: NDArray[np.float64]  # (channel, row, column, level)
+    donors: NDArray[np.float64]  # (donor, column): evenly spaced among a table's sorted values
+    typical: NDArray[np.float64]  # (column,)
 
-    def fit(self, train: harness.Images, ctx: harness.Context) -> None:
+    def fit(self, train: Data, ctx: harness.Context) -> None:
+        if isinstance(train, harness.Table):
+            slots, counts = Slots.of(train), train.observed.sum(0)
+            values = np.sort(np.where(train.observed | (counts == 0), train.values, np.inf), 0)
+            ranks = (np.arange(DONORS)[:, None] + 0.5) / DONORS * counts
+            self.donors = np.take_along_axis(values, ranks.astype(int), 0)
+            self.typical = slots.decode(slots.average(train))
+            return
         shape = (*train.values.shape[1:], train.levels)
         first_bin = np.arange(0, np.prod(shape), train.levels).reshape(shape[:-1])
         # One imagined image, spread over the levels, keeps unseen ones possible.
@@ -25,14 +42,19 @@ class Mean(harness.Model):
         counts = counts.reshape(shape)
         self.probabilities = counts / counts.sum(-1, keepdims=True)
 
-    def sample(self, images: harness.Images, draws: int, ctx: harness.Context) -> NDArray[np.uint8]:
+    def sample(self, images: Data, draws: int, ctx: harness.Context) -> NDArray[Any]:
         uniform = ctx.rng.random((draws, *images.values.shape))
+        if isinstance(images, harness.Table):
+            chosen = (uniform * DONORS).astype(int), np.arange(len(images.columns))
+            return as_prediction(self.donors[chosen], images)
         levels = np.zeros(uniform.shape, np.uint8)
         for threshold in np.moveaxis(self.probabilities.cumsum(-1)[..., :-1], -1, 0):
             levels += uniform >= threshold
         return np.where(images.observed, images.values, levels)
 
-    def predict(self, images: harness.Images, ctx: harness.Context) -> NDArray[np.float64]:
+    def predict(self, images: Data, ctx: harness.Context) -> NDArray[np.float64]:
+        if isinstance(images, harness.Table):
+            return as_prediction(self.typical, images)
         means = self.probabilities @ np.linspace(0, 1, images.levels)
         return np.where(images.observed, images.scaled(), means)
 
@@ -41,10 +63,10 @@ class Mean(harness.Model):
         return (terms[..., 0] * images.observed).sum((1, 2, 3))
 
     def save(self, folder: Path) -> None:
-        save_file({"probabilities": self.probabilities}, Path(folder, "model.safetensors"))
+        save_file(vars(self), Path(folder, "model.safetensors"))
 
     def load(self, folder: Path) -> None:
-        self.probabilities = load_file(Path(folder, "model.safetensors"))["probabilities"]
+        vars(self).update(load_file(Path(folder, "model.safetensors")))
 
 
 @harness.hookimpl

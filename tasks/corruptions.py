@@ -1,4 +1,4 @@
-"""Corruptions: functions from images and a generator to an `observed` mask.
+"""Corruptions of images: functions from images and a generator to an `observed` mask.
 
 A pixel's channels vanish together. Rates are whole percentages.
 """

@@ -23,6 +23,8 @@ def higher_is_better(function: Any) -> Any:
 @higher_is_better
 def psnr(truth: Floats, hidden: harness.Mask, draws: Floats, prediction: Floats) -> Floats:
     """Peak signal-to-noise ratio of the whole image, completed with the model's mean, in dB."""
+    if truth.ndim != 4:
+        raise harness.UsageError("It needs images.")
     error = np.square(prediction - truth).mean((1, 2, 3))
     return -10 * np.log10(error.clip(10 ** (-MOST_DECIBELS / 10)))
 
@@ -32,7 +34,7 @@ def ssim(truth: Floats, hidden: harness.Mask, draws: Floats, prediction: Floats)
     """Structural similarity of the whole image, completed with the model's mean, in 7x7 windows."""
     from scipy.ndimage import uniform_filter  # `harness list` loads this module
 
-    if min(truth.shape[2:]) < WINDOW:
+    if min(truth.shape[2:], default=0) < WINDOW:
         raise harness.UsageError(f"It needs images of {WINDOW}x{WINDOW} or more.")
 
     def mean(images: Floats) -> Floats:

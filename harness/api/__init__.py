@@ -13,15 +13,15 @@ from ..contract.queries import (
     SAMPLE,
     Examinee,
     Query,
-    checked_array,
-    checked_distributions,
-    checked_levels,
     chunk_size,
 )
+from ..data.checks import checked_array, checked_distributions, checked_levels
 from ..data.fields import Fields, NoisyFields, Pyramids
 from ..data.holes import second_holes
-from ..data.images import Corruption, Images, Mask, Split
+from ..data.images import Images, Mask
 from ..data.networks import Marginals, Networks, exact_marginals, spatial_parents
+from ..data.splits import Corruption, Split
+from ..data.tables import Column, Table
 from ..errors import AnswerError, UsageError, WorkerError
 from ..files.idx import read_idx
 from ..results.answers import read_answers
@@ -29,7 +29,7 @@ from ..results.records import Record
 from ..results.records import read_all as read_records
 from ..support.folders import cache_dir, data_dir
 from ..support.hashing import digest
-from .functions import fill, fit, run
+from .functions import fill, fit, read_table, run
 
 __all__ = [
     "LOG_LIKELIHOOD",
@@ -40,6 +40,7 @@ __all__ = [
     "Answers",
     "Boxes",
     "Cases",
+    "Column",
     "Context",
     "Corruption",
     "Curves",
@@ -62,6 +63,7 @@ __all__ = [
     "Score",
     "Setting",
     "Split",
+    "Table",
     "Task",
     "UsageError",
     "WorkerError",
@@ -81,6 +83,7 @@ __all__ = [
     "read_answers",
     "read_idx",
     "read_records",
+    "read_table",
     "run",
     "second_holes",
     "spatial_parents",

@@ -9,7 +9,7 @@ from ..errors import summarise
 from ..files.members import locate
 from ..reports.markdown import table, text
 from ..running import suites
-from ..running.datasets import Source, last_part
+from ..running.datasets import last_part
 from ..running.registry import INTERFACES, Entry, Kind, Registry
 from ..running.request import Request
 
@@ -32,10 +32,8 @@ def description(name: str, request: Request) -> str:
     registry = Registry(request.plugins)
     found = [registry.find(kind, name) for kind in INTERFACES if registry.claims(kind, name)]
     if not found and locate(name):
-        data = Source(name, reading=request.reading).load(registry)
-        files = table(
-            ["taken for", "count", "names", "stored as"], [[*map(text, r)] for r in data.files]
-        )
+        data = request.source(name).load(registry)
+        files = table(data.listing[0], [[*map(text, row)] for row in data.listing[1:]])
         return "\n\n".join([f"# {text(last_part(name))}", text(data.summary), files])
     if not found:
         known = {known for names in registry.entries.values() for known in names}
@@ -77,6 +75,8 @@ def _blocks(entry: Entry) -> list[str]:
     if entry.kind == "task":
         methods = " or ".join(f"{query.method}()" for query in cls.needs)
         blocks.append(f"Needs {methods}. Ranked by {cls.rank_by}.")
+    if kinds := getattr(cls, "handles", ()):
+        blocks.append(f"It takes {' and '.join(kind.__name__ for kind in kinds)}.")
     if entry.kind == "model":
         blocks.append("Set one with --set KEY=VALUE." if settings else "It has no options.")
     return list(filter(None, blocks))

@@ -8,9 +8,11 @@ from typing import Any, TypeVar
 
 from ..contract.interfaces import Model
 from ..contract.options import described, hints
+from ..data.tables import Table
+from ..files.reading import OF_TABLES
 from ..results.records import Record
 from ..running import inspection
-from ..running.request import FILL, FIT, RUN, Request
+from ..running.request import FILL, FIT, RUN, Request, is_frame
 from ..running.sweep import sweep
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -84,3 +86,17 @@ def fill(path: Path | str, model: AnyModel, out: Path | str, **keywords: Any) ->
 
     request = Request.of(FILL, model=model, **keywords).single()
     return filling.fill(str(path), request, Path(out))
+
+
+def read_table(source: Any, **keywords: Any) -> Table:
+    """Read a table as `harness run` does, for a dataset plugin or a model of your own.
+
+    Args:
+        source: The path of a file, or a DataFrame.
+        keywords: `ignore`, `category` and `missing_value`, as `run` takes them.
+    """
+    from ..files.places import Place
+    from ..files.tables.loading import load  # it loads pandas
+
+    reading = Request.of((*OF_TABLES, "missing_value"), **keywords).reading
+    return load(source if is_frame(source) else Place.of(str(source), "The path"), reading).table

@@ -72,8 +72,8 @@ def inspect(**given: Any) -> None:
 def cases(**given: Any) -> None:
     """Write what a model would see, for one that is no plugin.
 
-    train.npz and test.npz each hold values, observed and levels, and no hidden value. Give the
-    answers to `harness score`.
+    train.npz and test.npz each hold values, observed and levels, and no hidden value. A table
+    gives train.csv and test.csv. Give the answers to `harness score`.
     """
     from ..running import outside
 
@@ -92,7 +92,8 @@ def score(published: bool, as_json: bool, **given: Any) -> None:
     """Score answers that were made anywhere, on the same board as a plugin's.
 
     FOLDER is from `harness cases`. ANSWERS is an .npz file with draws (draw, N, C, H, W) in
-    levels, prediction (N, C, H, W) in [0, 1], or both.
+    levels, prediction (N, C, H, W) in [0, 1], or both. For a table, it is a folder with
+    draw-1.csv to draw-8.csv, prediction.csv, or both.
     """
     from ..running import outside
 

@@ -6,19 +6,23 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ..data.images import Mask
+from ..data.tables import Column
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Answers:
     """What a model made of some test cases. Wherever a value was shown, its answers have that.
 
+    The shapes are those of images. A table has (N, D) in place of (N, C, H, W), in its own units.
+
     Attributes:
         truth: (N, C, H, W) levels, with 0 where the data itself has no value.
         observed: Of the same shape: True where the model was shown the value.
         hidden: Of the same shape: True where a value was hidden from the model, and is scored.
-        levels: The number of grey levels.
+        levels: The number of grey levels. 0 for a table.
+        columns: A table's columns.
         draws: (draw, N, C, H, W) levels, one call's after the other's. None if it only predicts.
-        prediction: (N, C, H, W) in [0, 1]. None if the model only draws.
+        prediction: (N, C, H, W) in [0, 1]. None if a model of images only draws.
         examples: (N,) each case's place among the test examples. A task may ask several of one.
         scores: By metric, a value for each case. NaN where a case has nothing to score.
     """
@@ -26,7 +30,8 @@ class Answers:
     truth: NDArray[Any]
     observed: Mask
     hidden: Mask
-    levels: int
+    levels: int = 0
+    columns: tuple[Column, ...] = ()
     draws: NDArray[Any] | None = None
     prediction: NDArray[Any] | None = None
     examples: NDArray[Any]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..data.images import Corruption
+from ..data.splits import Corruption
 from ..support.progress import Progress, silent
 from .curves import unlogged
 

@@ -6,7 +6,8 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 import numpy as np
 
-from ..data.images import Corruption, Images, Split
+from ..data.splits import Corruption, Split
+from ..errors import UsageError
 from ..support import seeding
 from .context import Context
 from .figures import Figure
@@ -21,17 +22,19 @@ TrainOn = Literal["incomplete", "complete"]
 class Model(Configurable):
     """The base of every model. It learns in `fit`, and answers the queries that it defines.
 
-    Image models define any of `sample(images, draws, ctx)`, `predict(images, ctx)` and
-    `log_prob(images, ctx)`. With `save(folder)` and `load(folder)` a fit is kept and reused, and
+    A model of images or tables defines any of `sample(data, draws, ctx)`, `predict(data, ctx)` and
+    `log_prob(data, ctx)`. With `save(folder)` and `load(folder)` a fit is kept and reused, and
     `figures(ctx)` returns named Pillow images for `harness inspect`.
 
     Args:
         options: Values for its options, which are its public fields with a type and a default.
 
     Attributes:
+        handles: The kinds of data that it takes: `(Images, Table)`. By default, any but tables.
         query_options: The options that `fit` never reads. A stored fit serves all their values.
     """
 
+    handles: ClassVar[tuple[type, ...]] = ()
     query_options: ClassVar[tuple[str, ...]] = ()
 
     def accept(self, inputs: Any, /) -> None:
@@ -88,13 +91,14 @@ class Setting:
         """A generator for training data, which follows the seed. `names` tell several apart."""
         return seeding.generator(self.seed, "training data", *names)
 
-    def training_images(self, corruption: Corruption) -> Images:
-        """What a model may learn from. Each image keeps one mask for the whole run."""
+    def training_images(self, corruption: Corruption) -> Any:
+        """The images or rows that a model may learn from. Each keeps one mask for the whole run."""
         assert self.train is not None
-        images = self.train.images[: self.train_limit] if self.train_limit else self.train.images
+        examples = self.train.examples
+        examples = examples[: self.train_limit] if self.train_limit else examples
         if self.train_on == "incomplete":
-            return images.keep(corruption(images, self.train_rng()))
-        return images
+            return examples.keep(corruption(examples, self.train_rng()))
+        return examples
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,6 +114,7 @@ class Cases(Generic[T]):
         preview: `Model.accept` gets a copy of it, where there is no training data.
         shown: All that a model is asked to complete, if it may see that at once. `harness cases`
             writes it, and the protocol must then have the number of `draws`.
+        rank_by: The metric that ranks this board, if not the task's usual one.
     """
 
     test: T
@@ -119,6 +124,7 @@ class Cases(Generic[T]):
     corruption: Corruption | None = None
     preview: Any = None
     shown: Any = None
+    rank_by: str | None = None
 
 
 @dataclass(frozen=True)
@@ -144,6 +150,7 @@ class Task(Configurable, ABC):
         version: Raise it when scores stop being comparable with earlier ones.
         uses_dataset: False for a task that makes its own data.
         corrupts_training: False for a task that always trains on the data as it is.
+        handles: The kinds of dataset that it takes, as a model names them.
         needs: The queries of which a model must offer at least one.
         rank_by: The metric that ranks its boards.
     """
@@ -151,6 +158,7 @@ class Task(Configurable, ABC):
     version: ClassVar[int] = 1
     uses_dataset: ClassVar[bool] = True
     corrupts_training: ClassVar[bool] = True
+    handles: ClassVar[tuple[type, ...]] = ()
     needs: ClassVar[tuple[Query, ...]]
     rank_by: ClassVar[str]
 
@@ -161,3 +169,12 @@ class Task(Configurable, ABC):
     @abstractmethod
     def evaluate(self, cases: Cases[Any], model: Examinee) -> Outcome:
         """Ask the model about the cases, and score its answers. Keep no state."""
+
+
+def check_handled(plugin: Model | Task, examples: Any) -> None:
+    """Raise `UsageError` unless a model or a task takes this kind of data."""
+    kinds, kind = plugin.handles, type(examples).__name__
+    if kinds and not isinstance(examples, kinds):
+        raise UsageError(f"It takes {' and '.join(one.__name__ for one in kinds)}, not {kind}.")
+    if not (kinds or getattr(examples, "by_default", True)):
+        raise UsageError(f"It does not name harness.{kind} in its `handles`.")

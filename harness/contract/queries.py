@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..data.images import Images
+from ..data.checks import checked_array
+from ..data.splits import Incomplete
 from ..errors import AnswerError
 from ..support import seeding
 from ..support.progress import Progress, silent
@@ -20,11 +21,11 @@ CHUNK = 500  # examples per call, so that memory does not grow with the test set
 VALUES_PER_CHUNK = 2**21
 
 
-def chunk_size(images: Images) -> int:
-    """How many images to ask about in one call: 500, or fewer where draws would fill the memory.
+def chunk_size(images: Incomplete) -> int:
+    """How many examples to ask about in one call: 500, or fewer where draws would fill the memory.
 
     Args:
-        images: Any batch of the right shape.
+        images: Any batch of the right shape, or a table.
     """
     return int(np.clip(VALUES_PER_CHUNK // images.values[0].size, 1, CHUNK))
 
@@ -99,77 +100,16 @@ class Examinee:
         return self._progress([slice(at, at + size) for at in range(0, examples, size)], label)
 
 
-def checked_array(
-    answer: Any, shape: tuple[int, ...], low: float = -np.inf, high: float = np.inf
-) -> NDArray[np.float64]:
-    """Return a copy of an answer of finite numbers, or raise `AnswerError`.
-
-    Args:
-        answer: What the model returned.
-        shape: The shape that it must have.
-        low: The least value allowed, give or take rounding.
-        high: The largest.
-    """
-    return np.clip(_numbers(answer, shape, low, high), low, high, dtype=np.float64)
+def _check_sample(answer: Any, examples: Incomplete, draws: int) -> NDArray[Any]:
+    return examples.checked_draws(answer, draws)
 
 
-def checked_levels(answer: Any, shape: tuple[int, ...], levels: int) -> NDArray[np.uint8]:
-    """Return a copy of an answer of integers or bools, or raise `AnswerError`.
-
-    Args:
-        answer: What the model returned.
-        shape: The shape that it must have.
-        levels: Its values must lie in 0..levels-1.
-    """
-    array = _numbers(answer, shape, 0, levels - 1)
-    if array.dtype.kind == "f":
-        raise AnswerError(f"returned {array.dtype}; expected integer levels 0..{levels - 1}.")
-    return array.astype(np.uint8)
+def _check_predict(answer: Any, examples: Incomplete) -> NDArray[np.float64]:
+    return examples.checked_prediction(answer)
 
 
-def checked_distributions(answer: Any, shape: tuple[int, ...]) -> NDArray[np.float64]:
-    """Return a copy of an answer whose last axis sums to 1, or raise `AnswerError`.
-
-    Args:
-        answer: What the model returned.
-        shape: The shape that it must have.
-    """
-    probabilities = checked_array(answer, shape, 0, 1)
-    sums = probabilities.sum(axis=-1, keepdims=True)
-    wrong = sums[np.abs(sums - 1) > 1e-4]
-    if wrong.size:
-        raise AnswerError(
-            f"returned probabilities that sum to {wrong[0]:g} over the last axis; expected 1."
-        )
-    return probabilities / sums
-
-
-def _numbers(answer: Any, shape: tuple[int, ...], low: float, high: float) -> NDArray[Any]:
-    rounding = 1e-4
-    array = np.asarray(answer)
-    if array.dtype.kind not in "biuf":
-        raise AnswerError(f"returned {type(answer).__name__}; expected an array of numbers.")
-    if array.shape != shape:
-        raise AnswerError(f"returned shape {array.shape}; expected {shape}.")
-    if not np.isfinite(array).all():
-        raise AnswerError("returned NaN or infinity.")
-    if array.size and not low - rounding <= array.min() <= array.max() <= high + rounding:
-        raise AnswerError(
-            f"returned values in [{array.min():g}, {array.max():g}]; expected [{low:g}, {high:g}]."
-        )
-    return array
-
-
-def _check_sample(answer: Any, images: Images, draws: int) -> NDArray[np.uint8]:
-    return checked_levels(answer, (draws, *images.values.shape), images.levels)
-
-
-def _check_predict(answer: Any, images: Images) -> NDArray[np.float64]:
-    return checked_array(answer, images.values.shape, 0, 1)
-
-
-def _check_log_prob(answer: Any, images: Images) -> NDArray[np.float64]:
-    return checked_array(answer, (len(images),), high=0)
+def _check_log_prob(answer: Any, examples: Incomplete) -> NDArray[np.float64]:
+    return checked_array(answer, (len(examples),), high=0)
 
 
 SAMPLE = Query("sample", _check_sample)

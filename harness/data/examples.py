@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -13,6 +13,9 @@ class Examples(ABC):
     A kind is a frozen data class, so its fields are its digest. One whose values can be hidden
     also has `observed` and `keep(observed)`.
     """
+
+    noun: ClassVar[str] = "examples"
+    by_default: ClassVar[bool] = True  # whether a plugin that names no kind in `handles` gets it
 
     @abstractmethod
     def __len__(self) -> int: ...

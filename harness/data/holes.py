@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .images import Corruption, Images, Mask
+from .images import Mask
+from .splits import Corruption, Incomplete
 
 
-def second_holes(train: Images, corruption: Corruption | None = None) -> Corruption:
+def second_holes(train: Incomplete, corruption: Corruption | None = None) -> Corruption:
     """A way to hide more of the training examples.
 
     Args:

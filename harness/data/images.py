@@ -1,7 +1,6 @@
-"""Images as models see them, and the splits that datasets give."""
+"""Images as models see them."""
 
 import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from ..errors import UsageError
 from .arrays import check_range, integers
+from .checks import checked_array, checked_levels
 from .examples import Examples
 
 Mask = NDArray[np.bool_]
@@ -30,6 +30,8 @@ class Images(Examples):
     values: NDArray[np.uint8]
     observed: Mask
     levels: int
+
+    noun = "images"
 
     def __init__(self, values: NDArray[Any], observed: Mask | None = None, levels: int = 2) -> None:
         values = integers(values, "Images", AXES)
@@ -68,6 +70,16 @@ class Images(Examples):
         """The values in [0, 1]."""
         return np.divide(self.values, self.levels - 1, dtype=np.float32)
 
+    def holding(self, values: NDArray[Any], observed: Mask | None = None) -> Self:
+        """Other images with the same levels."""
+        return type(self)(values, observed, self.levels)
+
+    def checked_draws(self, answer: Any, draws: int) -> NDArray[np.uint8]:
+        return checked_levels(answer, (draws, *self.values.shape), self.levels)
+
+    def checked_prediction(self, answer: Any) -> NDArray[np.float64]:
+        return checked_array(answer, self.values.shape, 0, 1)
+
     def _derived(self, values: NDArray[np.uint8], observed: Mask) -> Self:
         """Wrap new arrays that were made of these, and so need neither checks nor another copy."""
         images = object.__new__(type(self))
@@ -77,51 +89,6 @@ class Images(Examples):
     def _adopt(self, values: NDArray[np.uint8], observed: Mask, levels: int) -> None:
         values.flags.writeable = observed.flags.writeable = False
         vars(self).update(values=values, observed=observed, levels=levels)
-
-
-Corruption = Callable[[Images, np.random.Generator], Mask]
-"""Chooses which pixels stay observed. The mask may be any shape that broadcasts to the images."""
-
-
-@dataclass(frozen=True, eq=False)
-class Split:
-    """The training or the test part of a dataset.
-
-    Attributes:
-        images: The examples.
-        labels: One for each, or None. They are for tasks, and never reach a model.
-    """
-
-    images: Images
-    labels: NDArray[Any] | None = None
-
-    def __post_init__(self) -> None:
-        if self.labels is not None and len(self.labels) != len(self.images):
-            raise UsageError(f"There are {len(self.labels)} labels for {len(self.images)} images.")
-
-    def __len__(self) -> int:
-        return len(self.images)
-
-    def __getitem__(self, rows: slice | NDArray[Any]) -> Self:
-        return type(self)(self.images[rows], None if self.labels is None else self.labels[rows])
-
-    def hold_out(self) -> tuple[Self, Self]:
-        """Split off a fixed sixth, and return the rest and that. Equal examples stay together.
-
-        It is scattered, because files are often sorted by class.
-        """
-        order = np.random.default_rng(0).permutation(len(self))
-        _, group, sizes = np.unique(
-            self.images.identities(), return_inverse=True, return_counts=True
-        )
-        room, held = len(self) // 6, np.zeros(len(sizes), bool)
-        for one in dict.fromkeys(group[order].tolist()):
-            if sizes[one] <= room:
-                held[one], room = True, room - sizes[one]
-        if len(self) >= 6 and len(sizes) > 1 and not held.any():
-            held[sizes.argmin()] = True
-        chosen = held[group[order]]
-        return self[np.sort(order[~chosen])], self[order[chosen]]
 
 
 def _full_mask(observed: Any, shape: tuple[int, ...]) -> Mask:

@@ -13,7 +13,7 @@ from .arrays import ArrayStack, owner_of
 from .members import Member
 from .names import is_split, part_of, role_of
 from .places import Place
-from .reading import PATHS, Reading
+from .reading import OF_TABLES, PATHS, Reading
 from .stacks import Stack
 
 # Beside text, the files that hold no images.
@@ -30,9 +30,12 @@ class Contents:
     passed_over: list[Member] = field(default_factory=list)
 
 
-def find(dataset: str, reading: Reading) -> Contents:
+def find(home: Place, reading: Reading) -> Contents:
     """The stacks, each with its part, masks and labels. Nothing is loaded but a few pictures."""
-    home, contents = Place.of(dataset, "--dataset"), Contents()
+    contents, marks = Contents(), reading.missing_value
+    reading.refuse(OF_TABLES, "tables, and these are images")
+    for word in (mark for mark in marks if isinstance(mark, str) and mark.lower() != "nan"):
+        raise UsageError(f"--missing-value {word} is no number.")
     texts = {name: text for name in PATHS if (text := getattr(reading, name))}
     places = {name: Place.of(text, f"--{name}", home) for name, text in texts.items()}
     claimed = {name: {member.where for member in place.chosen} for name, place in places.items()}
@@ -55,7 +58,7 @@ def find(dataset: str, reading: Reading) -> Contents:
         used = masks.attach_all(places[name].chosen, contents.stacks, name == "known")
         contents.uses.setdefault(name, []).extend(used)
     for stack in contents.stacks:
-        stack.missing = reading.missing_value
+        stack.missing = tuple(map(float, marks))
 
     used = [stack.member for stack in contents.stacks] + sum(contents.uses.values(), [])  # noqa: RUF017
     every = {member.where: member for place in (home, *places.values()) for member in place.every}

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..data.images import Images, Mask, Split
+from ..data.images import Images, Mask
+from ..data.splits import Split
 from ..errors import UsageError
 from ..support.progress import Progress, silent
 from .finding import Contents

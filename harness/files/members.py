@@ -28,12 +28,14 @@ PICTURES = {
 PICTURE_SUFFIXES = {suffix for suffixes in PICTURES.values() for suffix in suffixes}
 ARRAY_SUFFIX = re.compile(r"(?i)(\.np[yz]|\.mat|\.h5|\.hdf5)?(\.gz)?$")
 ARRAY_FILE = re.compile(r"(?i).*(\.np[yz]|\.mat|\.h5|\.hdf5|[-._]idx\d?|ubyte)(\.gz)?")
+TABLE_FILE = re.compile(r"(?i).*\.(xlsx|xlsm|parquet|pq|(csv|tsv|tab|arff|data|dat|txt)(\.gz)?)")
 ADVICE = {
     ".pkl .pickle .pt .pth .joblib": "is a pickle, which can run code and is never loaded. "
     "Save the images with numpy.save",
     ".tar .tgz .gz .bz2 .xz .7z .rar .zip": "is an archive that is not read as it is. Unpack it",
-    ".csv .tsv .xls .xlsx .parquet .arff .data": "is a table, and only images are read. "
-    "If its rows are images, save them with numpy.save and give --shape",
+    ".xls .ods .numbers .sav .dta .rds .rda .feather": "is a table in a format that is not read. "
+    "Save it as CSV, .xlsx or Parquet",
+    ".parquet .arff .data": "is a table among images",
 }
 
 
@@ -69,6 +71,10 @@ class Member:
     def is_picture(self) -> bool:
         return self.header is None and self.suffix in PICTURE_SUFFIXES
 
+    @property
+    def is_table(self) -> bool:
+        return self.header is None and bool(TABLE_FILE.fullmatch(self.file))
+
     def __str__(self) -> str:
         return self.name if self.header and self.header.key else self.file
 
@@ -82,7 +88,8 @@ class Member:
         """Why a file that is neither picture nor array is not read, and what to do."""
         usual = (
             f"is a {self.suffix or 'kind of'} file that is not read. Those that are: "
-            f"{', '.join(PICTURES)}, .npy, .npz, IDX, MATLAB, HDF5, and a folder or zip of them"
+            f"{', '.join(PICTURES)}, .npy, .npz, IDX, MATLAB, HDF5, CSV, TSV, Parquet, ARFF, "
+            ".xlsx, and a folder or zip of them"
         )
         advice = (text for suffixes, text in ADVICE.items() if self.suffix in suffixes.split())
         return f"{self.file} {next(advice, usual)}."
@@ -103,7 +110,7 @@ def members(root: Path) -> list[Member]:
         files = [Member(n, f"{where}/{n}", partial(_open, root / n)) for n in _walk(root)]
     else:
         files = [whole := Member(root.name, where, partial(_open, root))]
-        if whole.is_picture:
+        if whole.is_picture or whole.is_table:
             return files
         inside = _unpacked(whole)
         if any(one.suffix != ".npy" for one in inside):

@@ -16,6 +16,7 @@ class Place:
     every: list[Member]
     chosen: list[Member]
     by_name: bool  # whether the user picked these among the others
+    sheet: str | None = None  # the one that was picked in a workbook
 
     @classmethod
     def of(cls, text: str, option: str, home: Self | None = None) -> Self:
@@ -28,11 +29,19 @@ class Place:
             every = home.every if home and root == home.root else members(root)
         else:
             raise UsageError(f"{option} {text} is no file or folder, nor anything in the dataset.")
+        if root.is_file() and root.suffix.lower() in (".xlsx", ".xlsm"):
+            return cls(root, every, every, pattern is not None, sheet=pattern)
         chosen = [member for member in every if pattern is None or member.matches(pattern)]
         if not chosen:
             listing = f" It has {some(list(map(str, every)), 6)}." * bool(every)
             raise UsageError(f"{root.name} holds no {pattern or 'files'}.{listing}")
         return cls(root, every, chosen, pattern is not None)
+
+    @property
+    def holds_tables(self) -> bool:
+        """Whether it has a table and no images. Beside images, a table is only a note."""
+        images = any(member.header or member.is_picture for member in self.chosen)
+        return not images and any(member.is_table for member in self.chosen)
 
     def advice(self, images: Sequence[Member]) -> str:
         """How to pass over all but the first of these and its like."""

@@ -4,7 +4,7 @@ import contextlib
 import math
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Annotated, Any
 
 import msgspec
@@ -16,8 +16,14 @@ MOST_VALUES_PER_IMAGE = 2**18
 MOST_VALUES = 2**30
 MOST_ARRAY_BYTES = 2**32
 MOST_PICTURE_PIXELS = 2**26
+MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 2_000_000, 1000, 50_000_000
+MOST_CATEGORIES = 256
+MOST_TABLE_BYTES = 2**30
 
 PATHS = ("test", "holes", "known")  # the options that name files
+
+OF_TABLES = ("ignore", "category")
+OF_IMAGES = ("holes", "known", "shape", "levels", "resize", "layout", "value_range")
 
 Side = Annotated[int, msgspec.Meta(ge=1)]
 
@@ -29,7 +35,13 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
     holes: Annotated[str | None, about("Masks in which white or true is a hole.", "PATH")] = None
     known: Annotated[str | None, about("Masks in which white or true is known.", "PATH")] = None
     missing_value: Annotated[
-        tuple[float, ...], about("A value that marks a gap, such as -9999.", "V")
+        tuple[float | str, ...], about("A value that marks a gap, such as -9999.", "V")
+    ] = ()
+    ignore: Annotated[
+        tuple[str, ...], about("A column of a table that is never modelled.", "COLUMN")
+    ] = ()
+    category: Annotated[
+        tuple[str, ...], about("A column of a table whose values are categories.", "COLUMN")
     ] = ()
     shape: Annotated[
         Annotated[tuple[Side, ...], msgspec.Meta(min_length=2, max_length=3)] | None,
@@ -60,6 +72,19 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
         if self.value_range and not 0 < self.value_range[1] - self.value_range[0] < math.inf:
             raise ValueError("--value-range needs black and then a larger white, such as 0,255")
 
+    def refuse(self, names: Collection[str], why: str) -> None:
+        """Refuse any of these options that was given."""
+        for name in names:
+            if getattr(self, name):
+                raise UsageError(f"--{name.replace('_', '-')} is for {why}.")
+
+
+def number_or_text(value: Any) -> float | str:
+    with contextlib.suppress(TypeError, ValueError):
+        if not math.isnan(number := float(value)):
+            return number
+    return str(value)
+
 
 def understood(given: Mapping[str, Any]) -> dict[str, Any]:
     """Those of the options that can be typed in several ways, as `Reading` has them."""
@@ -73,10 +98,8 @@ def understood(given: Mapping[str, Any]) -> dict[str, Any]:
             raise UsageError(f"--shape {shape} is no shape such as 28x28 or 32x32x3.")
         found["shape"] = tuple(map(int, re.findall(r"\d+", shape)))
     if "missing_value" in given:
-        try:
-            found["missing_value"] = tuple(map(float, listed(given["missing_value"])))
-        except (TypeError, ValueError):
-            raise UsageError(f"--missing-value {given['missing_value']} is no number.") from None
+        found["missing_value"] = tuple(map(number_or_text, listed(given["missing_value"])))
+    found |= {name: tuple(map(str, listed(given[name]))) for name in OF_TABLES if name in given}
     found |= {
         name: os.fspath(given[name]) for name in PATHS if isinstance(given.get(name), os.PathLike)
     }
@@ -105,6 +128,15 @@ def check_size(count: int, shape: tuple[int, ...], reading: Reading) -> None:
             f"{count:,} images of {size} have {count * values:,} values, and the limit is "
             f"{MOST_VALUES:,}. Use fewer images, or shrink them with --resize."
         )
+
+
+def check_table_size(rows: int, columns: int) -> None:
+    sizes = {"rows": rows, "columns": columns, "cells": rows * columns}
+    for (what, size), most in zip(
+        sizes.items(), (MOST_ROWS, MOST_COLUMNS, MOST_CELLS), strict=True
+    ):
+        if size > most:
+            raise UsageError(f"It has {size:,} {what}, and the limit is {most:,}.")
 
 
 @contextlib.contextmanager

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..data.images import Images
+from ..data.splits import Incomplete
+from ..data.tables import Table
 from .arrays import ArrayStack
 from .finding import Contents
 from .members import Member
@@ -14,21 +15,34 @@ from .names import some
 USES = {"known": "masks of what is known", "holes": "masks of the holes", "labels": "labels"}
 
 
-def line(name: str, parts: dict[str, Images], contents: Contents | None, *notes: str) -> str:
+def line(name: str, parts: dict[str, Incomplete], *notes: str) -> str:
     """`parts` are by what they are for, such as "training"."""
-    (channels, rows, columns), levels = next(iter(parts.values())).form
-    counts = " and ".join(f"{len(images):,} {part}".strip() for part, images in parts.items())
-    values = sum(images.observed.size for images in parts.values())
-    share = 1 - sum(np.count_nonzero(images.observed) for images in parts.values()) / values
+    first = next(iter(parts.values()))
+    counts = " and ".join(f"{len(one):,} {part}".strip() for part, one in parts.items())
+    values = sum(one.observed.size for one in parts.values())
+    share = 1 - sum(np.count_nonzero(one.observed) for one in parts.values()) / values
     unknown = f"{share:.1%}" if share >= 0.001 else "under 0.1%" if share else "none"
+    read = f"Read {name}: {counts} {first.noun} of {form_of(first)}, {unknown} unknown."
+    return " ".join(filter(None, [read, *notes]))
+
+
+def form_of(examples: Incomplete) -> str:
+    if isinstance(examples, Table):
+        kinds = Counter(column.kind for column in examples.columns)
+        counts = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common())
+        return f"{len(examples.columns)} columns ({counts})"
+    (channels, rows, columns), levels = examples.form
     colours = {1: "grey", 3: "colour"}.get(channels, f"{channels} channels")
-    form = f"{rows}x{columns}, {colours}, {levels} levels, {unknown} unknown"
-    sentences = [f"Read {name}: {counts} images of {form}.", *notes]
-    if contents and (classes := sorted({getattr(s, "label", "") for s in contents.stacks} - {""})):
-        sentences.append(f"Classes: {some(classes)}.")
-    if contents and contents.passed_over:
-        sentences.append(f"Passed over: {_names(contents.passed_over)}.")
-    return " ".join(filter(None, sentences))
+    return f"{rows}x{columns}, {colours}, {levels} levels"
+
+
+def notes(contents: Contents) -> list[str]:
+    """Sentences about the files of images."""
+    classes = sorted({getattr(stack, "label", "") for stack in contents.stacks} - {""})
+    return [
+        f"Classes: {some(classes)}." * bool(classes),
+        f"Passed over: {_names(contents.passed_over)}." * bool(contents.passed_over),
+    ]
 
 
 def rows(contents: Contents) -> list[list[str]]:

@@ -63,14 +63,32 @@ def _largest(gaps: NDArray[Any]) -> list[int]:
 
 
 def _case(answers: Answers, case: int) -> list[Any]:
-    """The example's number, and a picture of the truth beside what was shown."""
+    """The example's number, and its truth: a picture beside what was shown, or the hidden cells."""
+    if answers.columns:
+        return [int(answers.examples[case]), _cells(answers, case, answers.truth[None, case])]
     truth, shown = answers.truth[case] / (answers.levels - 1), answers.observed[case]
     masks = np.stack([shown | answers.hidden[case], shown])
-    return [int(answers.examples[case]), data_url(png(mosaic([[truth, truth]], masks[None])))]
+    return [int(answers.examples[case]), _picture(np.stack([truth, truth]), masks[None])]
 
 
-def _completions(answers: Answers, case: int) -> str:
+def _completions(answers: Answers, case: int) -> dict[str, str]:
     if answers.draws is None:
         assert answers.prediction is not None
-        return data_url(png(mosaic(answers.prediction[None, None, case])))
-    return data_url(png(mosaic(answers.draws[None, :DRAWS, case] / (answers.levels - 1))))
+        completions = answers.prediction[None, case]
+    else:
+        completions = answers.draws[:DRAWS, case] / max(answers.levels - 1, 1)
+    return _cells(answers, case, completions) if answers.columns else _picture(completions)
+
+
+def _picture(images: NDArray[Any], observed: NDArray[Any] | None = None) -> dict[str, str]:
+    return {"picture": data_url(png(mosaic(images[None], observed)))}
+
+
+def _cells(answers: Answers, case: int, rows: NDArray[Any]) -> dict[str, str]:
+    lines = []
+    for at in np.flatnonzero(answers.hidden[case]):
+        column = answers.columns[at]
+        names = column.categories
+        texts = (names[int(value)] if names else f"{value:.6g}" for value in rows[:, at])
+        lines.append(f"{column.name}: {', '.join(texts)}")
+    return {"text": "\n".join(lines)}

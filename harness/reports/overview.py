@@ -14,13 +14,13 @@ def blocks(overview: Overview, found: list[Board], target: Callable[[Board], str
     metric, groups = overview.metric, defaultdict(list)
     for board in found:
         if metric in board.metrics:
-            groups[board.first.dataset, board.first.train_on].append(board)
+            groups[board.first.dataset, board.training].append(board)
     made = [f"## {text(overview.title)}", text(overview.note)]
-    for (dataset, train_on), group in groups.items():
+    for (dataset, training), group in groups.items():
         columns = [_column(board.rows(metric), metric) for board in group]
         names = sorted({name for column in columns for name in column})
         names.sort(key=lambda name: fmean(list(c).index(name) for c in columns if name in c))
-        data = f" on {dataset}, trained on {train_on} images" if dataset else ""
+        data = f" on {dataset}, trained on {training}" if dataset else ""
         made += [
             text(f"{metric}{data}. {group[0].metrics[metric].meaning}"),
             table(

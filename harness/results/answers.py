@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from ..contract.answers import Answers
+from ..data.tables import Column
 from ..errors import UsageError
 from ..support.folders import write_atomically
 from ..support.hashing import digest
@@ -28,6 +30,8 @@ def encode(chunks: Sequence[Answers]) -> bytes:
             if isinstance(array, np.ndarray):
                 axis = int(name == "draws")
                 array = np.concatenate([part[name] for part in parts], axis).take(order, axis)
+            elif name == "columns":
+                array = msgspec.json.encode(array).decode()
             elif name != "levels":
                 continue
             with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
@@ -64,7 +68,8 @@ def read_answers(record: Record, folder: Path | str = "results") -> Answers:
     with np.load(_path(record, Path(folder))) as file:
         arrays: dict[str, Any] = dict(file)
     scores = {n.removeprefix(SCORES): arrays.pop(n) for n in list(arrays) if n.startswith(SCORES)}
-    return Answers(levels=int(arrays.pop("levels")), scores=scores, **arrays)
+    columns = msgspec.json.decode(arrays.pop("columns").item(), type=tuple[Column, ...])
+    return Answers(levels=int(arrays.pop("levels")), columns=columns, scores=scores, **arrays)
 
 
 def _path(record: Record, out: Path) -> Path:

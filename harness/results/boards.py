@@ -60,9 +60,14 @@ class Board:
     @property
     def title(self) -> str:
         first = self.first
-        data = f" on {first.dataset}, trained on {first.train_on} images" if first.dataset else ""
+        data = f" on {first.dataset}, trained on {self.training}" if first.dataset else ""
         other = first.protocol.get("train_task")
         return first.task + data + (f" of {other}" if other else "")
+
+    @property
+    def training(self) -> str:
+        """What the models learned from, such as "incomplete rows"."""
+        return f"{self.first.train_on} {'rows' if 'columns' in self.first.protocol else 'images'}"
 
     @property
     def private(self) -> bool:
@@ -76,6 +81,8 @@ class Board:
             examples += f", training limited to {limit:,}"
         if levels := first.protocol.get("levels"):
             examples += f", {levels} levels"
+        if columns := first.protocol.get("columns"):
+            examples += f", {columns} columns"
         return f"{examples}. Protocol {first.board[:8]}."
 
     @property

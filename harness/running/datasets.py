@@ -1,14 +1,14 @@
 """The data of a run: a plugin's dataset by its name, or a user's files by their path."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from ..contract.context import Context
-from ..data.images import Split
+from ..data.splits import Split
 from ..errors import UsageError, summarise
 from ..files.members import locate
 from ..files.reading import PATHS, Reading
@@ -27,7 +27,7 @@ class Data:
     summary: str = ""  # what was read, in a line
     public: bool = False  # whether a record may hold its examples
     repeated: Any = None  # for each test example, the first training example that equals it
-    files: Sequence[Sequence[str]] = ()  # a table of what each was taken for
+    listing: Sequence[Sequence[str]] = ()  # what each file or column was taken for, under headings
 
     def repeats(self, limit: int | None, train_limit: int | None) -> int:
         """How many of the examples that are scored are among those that are trained on."""
@@ -40,9 +40,12 @@ class Source:
     dataset: str
     split: Literal["test", "validation"] = "test"
     reading: Reading = Reading()  # noqa: RUF009
+    frame: Any = field(default=None, compare=False)  # the DataFrame that `dataset` stands for
 
     def files(self, registry: Registry) -> Path | None:
         """The user's path, or None for a registered name. A folder called mnist is ./mnist."""
+        if self.frame is not None:
+            return None
         if registry.claims("dataset", self.dataset):
             registry.find("dataset", self.dataset)
             return None
@@ -62,18 +65,18 @@ class Source:
             check_apart(root, out)
 
     def load(self, registry: Registry) -> Data:
-        from ..files import finding, loading, summary  # they load Pillow
+        from ..files import datasets, summary  # they load Pillow
 
-        own, public, contents, notes = self.files(registry), False, None, []
+        name, public = self.name(registry), False
         try:
-            if own:
-                contents = finding.find(self.dataset, self.reading)
-                train, test = loading.load_splits(contents, self.reading, reporter(own.name))
+            if self.frame is not None or self.files(registry):
+                source = self.dataset if self.frame is None else self.frame
+                found = datasets.read(source, self.reading, reporter(name))
             else:
                 train, test, public = self._ask(registry)
-                train, test = loading.adjusted([train, test], self.reading)
-            if self.split == "validation":
-                train, test = train.hold_out()
+                found = datasets.adjusted(train, test, self.reading)
+            validating = self.split == "validation"
+            train, test = found.train.hold_out() if validating else (found.train, found.test)
         except Exception as error:
             raise UsageError(f"Cannot load {self.dataset}: {summarise(error)}") from error
         if not (len(train) and len(test)):
@@ -81,30 +84,24 @@ class Source:
                 f"{self.dataset} has too few different examples for a training and a "
                 f"{self.split} split."
             )
-        given = contents and contents.stacks[0].part and self.split == "test"
-        data = Data(train, test, "", public, _first_equal(test, train) if given else None)
-        if contents and not contents.stacks[0].part:
-            notes.append("It names no parts, so a fixed sixth is the test part.")
+        repeated = _first_equal(test, train) if found.given and not validating else None
+        data, notes = Data(train, test, "", public, repeated, found.listing), list(found.notes)
         if repeats := data.repeats(None, None):
-            notes.append(f"{repeats:,} of the test images are among the training images too.")
-        parts = {"training": train.images, self.split: test.images}
-        return replace(
-            data,
-            summary=summary.line(self.name(registry), parts, contents, *notes),
-            files=summary.rows(contents) if contents else (),
-        )
+            noun = test.examples.noun
+            notes.insert(0, f"{repeats:,} of the test {noun} are among the training {noun} too.")
+        parts = {"training": train.examples, self.split: test.examples}
+        return replace(data, summary=summary.line(name, parts, *notes))
 
     def _ask(self, registry: Registry) -> tuple[Split, Split, bool]:
-        if given := [name for name in (*PATHS, "missing_value") if getattr(self.reading, name)]:
-            raise UsageError(f"--{given[0].replace('_', '-')} is for your own files only.")
+        self.reading.refuse((*PATHS, "missing_value"), "your own files only")
         plugin = registry.find("dataset", self.dataset).create()
         seeding.seed_globals("dataset")
         train, test = plugin.load(
             Context(seeding.generator("dataset"), progress=reporter(self.dataset))
         )
-        if train.images.form != test.images.form:
-            forms = f"{train.images.form} and {test.images.form}"
-            raise UsageError(f"Its splits differ in shape or levels: {forms}.")
+        if train.examples.form != test.examples.form:
+            forms = f"{train.examples.form} and {test.examples.form}"
+            raise UsageError(f"Its splits differ in shape, levels or columns: {forms}.")
         return train, test, plugin.public
 
 
@@ -117,5 +114,5 @@ def last_part(text: str) -> str:
 
 
 def _first_equal(test: Split, train: Split) -> Any:
-    first = {one: place for place, one in reversed(list(enumerate(train.images.identities())))}
-    return np.array([first.get(one, len(train)) for one in test.images.identities()])
+    first = {one: place for place, one in reversed(list(enumerate(train.examples.identities())))}
+    return np.array([first.get(one, len(train)) for one in test.examples.identities()])

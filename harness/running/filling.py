@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 
 from ..contract.figures import Gallery, mosaic, png
 from ..contract.queries import PREDICT, SAMPLE, Examinee, chunk_size
-from ..data.images import Images, Mask, Split
+from ..data.images import Images, Mask
+from ..data.splits import Split
 from ..errors import UsageError
 from ..files import summary, writing
 from ..files.finding import find
 from ..files.loading import Loaded, load_images
 from ..files.members import locate
+from ..files.places import Place
 from ..files.shades import greys_of_levels
 from ..files.stacks import Stack
 from ..files.writing import COMPLETED, UNCERTAINTY, Answers
@@ -54,13 +56,13 @@ def fill(path: str, request: Request, out: Path) -> list[Path]:
 def _fill(runner: Runner, path: str, request: Request, draft: Path) -> None:
     name = last_part(path)
     try:
-        contents = find(path, request.reading)
+        contents = find(Place.of(path, "PATH"), request.reading)
         loaded = load_images(contents.stacks, request.reading, reporter(name))
         for stack in contents.stacks:
             stack.check_lossless()
     except UsageError as error:
         raise UsageError(f"Cannot load {name}: {error}") from error
-    say(summary.line(name, {"": (images := loaded.images)}, contents))
+    say(summary.line(name, {"": (images := loaded.images)}, *summary.notes(contents)))
     if not loaded.holed:
         raise UsageError(
             f"{name} has nothing to fill. Mark missing pixels with NaN or with transparency, or "

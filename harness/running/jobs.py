@@ -32,8 +32,7 @@ class Job:
 
     @property
     def source(self) -> Source | None:
-        request = self.request
-        return Source(self.dataset, request.split, request.reading) if self.dataset else None
+        return self.request.source(self.dataset) if self.dataset else None
 
     @property
     def cases(self) -> tuple[Any, ...]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..contract.answers import Answers
 from ..contract.metrics import DIRECTIONS, Metric, Score
-from ..contract.queries import checked_array
+from ..data.checks import checked_array
 from ..errors import UsageError, explain
 from ..results.answers import encode
 from ..support.progress import log
@@ -73,9 +73,10 @@ def column(name: str, function: Any) -> Metric:
 
 
 def _arguments(answers: Answers) -> tuple[NDArray[Any], ...]:
-    """New arrays in [0, 1] for a metric, which differ from the truth only where it is scored."""
-    truth, draws = answers.truth / (answers.levels - 1), answers.draws
-    drawn = np.asarray(answers.prediction)[None] if draws is None else draws / (answers.levels - 1)
+    """New arrays for a metric, which differ from the truth only where it is scored."""
+    white = max(answers.levels - 1, 1)  # a table keeps its own units
+    truth, draws = answers.truth / white, answers.draws
+    drawn = np.asarray(answers.prediction)[None] if draws is None else draws / white
     mean = drawn.mean(0) if answers.prediction is None else answers.prediction
     completions = (np.where(answers.hidden, one, truth) for one in (drawn, mean))
     return truth, answers.hidden.copy(), *completions

@@ -13,7 +13,6 @@ from ..errors import UsageError, WorkerError, unknown
 from ..results.records import Record
 from ..support.environment import choose_device
 from ..support.progress import say
-from .datasets import Source
 from .jobs import Job
 from .listener import column
 from .request import Request
@@ -114,7 +113,7 @@ def _combinations(runner: Runner, request: Request) -> list[Job]:
     """A job for each, with the first seed. A dataset's are adjacent, so it is read once."""
     tasks = {name: runner.task(name) for name in request.task}
     for dataset in request.dataset:  # before the models, which can take seconds to import
-        Source(dataset).files(runner.registry)
+        request.source(dataset).files(runner.registry)
     for name in request.metric:
         column(name, runner.registry.find("metric", name).load())
     for name in request.train_task:

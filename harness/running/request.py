@@ -13,6 +13,7 @@ from ..contract.interfaces import TrainOn
 from ..contract.options import about, described, flag, hints, listed
 from ..errors import UsageError, unknown
 from ..files.reading import Reading, understood
+from .datasets import Source
 
 Positive = Annotated[int, Meta(ge=1)]
 Seed = Annotated[int, Meta(ge=0, le=2**63 - 1)]
@@ -40,7 +41,11 @@ class Request(Reading, frozen=True, kw_only=True):
     model: Annotated[list[str], about("A model from `harness list`.", "NAME")] = []
     task: Annotated[list[str], about("A task from `harness list`.", "NAME")] = []
     dataset: Annotated[
-        list[str], about("A dataset from `harness list`, or your own files.", "NAME|PATH")
+        list[str],
+        about(
+            "A dataset from `harness list`, or your own files. From Python, a DataFrame too.",
+            "NAME|PATH",
+        ),
     ] = field(default_factory=lambda: ["mnist"])
     train_on: Annotated[
         list[TrainOn],
@@ -101,6 +106,7 @@ class Request(Reading, frozen=True, kw_only=True):
     ] = None
 
     classes: list[Any] = []  # the models that were given as classes, not by name
+    frames: dict[str, Any] = {}  # the datasets that were given as DataFrames, by their names here
     stated: frozenset[str] = frozenset()  # the fields that were given: these override a suite's
 
     @classmethod
@@ -109,6 +115,7 @@ class Request(Reading, frozen=True, kw_only=True):
         if unexpected := given.keys() - set(allowed):
             raise unknown("key", min(unexpected), allowed)
         fields = {name: value for name, value in given.items() if value is not None}
+        fields |= _with_frames_named(fields["dataset"]) if "dataset" in fields else {}
         fields |= {
             name: listed(fields[name])
             for name in (*AXES, "train_task", "metric", "plugins")
@@ -152,6 +159,9 @@ class Request(Reading, frozen=True, kw_only=True):
     def reading(self) -> Reading:
         return Reading(**{name: getattr(self, name) for name in READING})
 
+    def source(self, dataset: str) -> Source:
+        return Source(dataset, self.split, self.reading, self.frames.get(dataset))
+
     def given(self, names: Collection[str]) -> dict[str, Any]:
         """Those of these fields that the user set."""
         return {name: getattr(self, name) for name in names if name in self.stated}
@@ -166,3 +176,17 @@ class Request(Reading, frozen=True, kw_only=True):
         if not self.model:
             raise UsageError("Give a --model. `harness list` has the names.")
         return self
+
+
+def is_frame(given: Any) -> bool:
+    return hasattr(given, "iloc") and hasattr(given, "columns")
+
+
+def _with_frames_named(given: Any) -> dict[str, Any]:
+    datasets = list(given) if isinstance(given, list | tuple) else [given]
+    frames: dict[str, Any] = {}
+    for place, one in enumerate(datasets):
+        if is_frame(one):
+            datasets[place] = f"dataframe-{len(frames) + 1}" if frames else "dataframe"
+            frames[datasets[place]] = one
+    return {"dataset": datasets, "frames": frames} if frames else {}

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from ..contract import options
 from ..contract.context import FitContext, OwnMasks
 from ..contract.curves import Log
-from ..contract.interfaces import Cases, Model, Setting, Task
+from ..contract.interfaces import Cases, Model, Setting, Task, check_handled
 from ..contract.queries import Examinee
 from ..data.holes import second_holes
 from ..errors import UsageError, explain, summarise
@@ -117,7 +117,7 @@ class Runner:
             private=bool(data and not data.public),
             outside=getattr(self.model_class(job.model), "made_outside", False),
             status="failed",
-            rank_by=task.rank_by,
+            rank_by=cases.rank_by or task.rank_by,
             protocol=options.as_json(
                 {
                     "task_version": task.version,
@@ -137,7 +137,8 @@ class Runner:
         shown = copy.deepcopy(cases.preview if cases.train is None else cases.train)
         self.model_class(job.model)
         with self.timed():
-            self.build(job).accept(shown)
+            check_handled(model := self.build(job), shown)
+            model.accept(shown)
 
     def fit(self, job: Job) -> Fit:
         """A fitted model of the job's own, from an earlier fit where the keys allow it."""
@@ -243,7 +244,7 @@ class Runner:
         train, test = (data.train, data.test) if data else (None, None)
         if job.task is None:
             assert train
-            known, holes = train.images, second_holes(train.images)
+            known, holes = train.examples, second_holes(train.examples)
             return Cases(train=known, corruption=holes, test=None, examples=0, protocol={})
         asked = job.request
         setting = Setting(
@@ -267,6 +268,8 @@ class Runner:
         task = self.task(name)
         seeding.seed_globals("cases")
         try:
+            if setting.train:
+                check_handled(task, setting.train.examples)
             return task.prepare(setting)
         except Exception as error:
             raise UsageError(f"{name}: {summarise(error)}") from error

@@ -17,7 +17,6 @@ from ..results.versions import outdated
 from ..support.folders import locked, writing_to
 from ..support.progress import say
 from . import suites
-from .datasets import Source
 from .dispatch import dispatch
 from .jobs import Job
 from .plan import plan
@@ -115,7 +114,7 @@ def _store(whole: Record, answered: bytes | None, out: Path) -> Record:
 
 def _check_data_is_elsewhere(runner: Runner, request: Request) -> None:
     for dataset in request.dataset:
-        if (source := Source(dataset, reading=request.reading)).files(runner.registry):
+        if (source := request.source(dataset)).files(runner.registry):
             source.check_apart(request.out)
 
 

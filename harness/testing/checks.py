@@ -17,7 +17,7 @@ from ..contract.queries import CHUNK, LOG_PROB, SAMPLE
 from ..data.images import Images
 from ..support import seeding
 from .subject import CheckFailed, NotApplicable, Subject, blamed_on
-from .trials import IMAGE_QUERIES, Call, Trial
+from .trials import USUAL_QUERIES, Call, Trial
 
 ROUNDING = 1e-4  # single precision, summed in another order
 NATS_OF_ROUNDING = 0.01  # over a whole image
@@ -37,18 +37,17 @@ def answers_are_valid(subject: Subject) -> None:
 
 
 def nothing_observed(subject: Subject) -> None:
-    """Images with every pixel hidden get a valid answer."""
-    for _, model, call in _image_calls(subject):
-        with _given("images with no observed pixel"):
+    """Examples with every value hidden get a valid answer."""
+    for _, model, call in _completing_calls(subject):
+        with _given("examples with no observed value"):
             subject.ask(model, call.on(call.inputs[0].keep(np.False_)))
 
 
 def everything_observed(subject: Subject) -> None:
-    """Images with no pixel hidden get a valid answer."""
-    for _, model, call in _image_calls(subject):
-        images = call.inputs[0]
-        with _given("images with no hidden pixel"):
-            subject.ask(model, call.on(Images(images.values, levels=images.levels)))
+    """Examples with no value hidden get a valid answer."""
+    for _, model, call in _completing_calls(subject):
+        with _given("examples with no hidden value"):
+            subject.ask(model, call.on(call.inputs[0].holding(call.inputs[0].values)))
 
 
 def same_seed_same_answer(subject: Subject) -> None:
@@ -76,7 +75,7 @@ def same_seed_same_fit(subject: Subject) -> None:
 def draws_follow_the_seed(subject: Subject) -> None:
     """Another seed gives other draws. Scores rely on two calls being independent."""
     varied = False
-    for _, model, call in _image_calls(subject, SAMPLE.method):
+    for _, model, call in _completing_calls(subject, SAMPLE.method):
         blank = call.on(call.inputs[0].keep(np.False_))
         first, *others = (subject.ask(model, blank, seed) for seed in range(4))
         if not all(_alike(first, other) for other in others):
@@ -91,12 +90,13 @@ def draws_follow_the_seed(subject: Subject) -> None:
 
 
 def examples_get_their_own_noise(subject: Subject) -> None:
-    """Copies of one image in a batch get independent draws. Intervals rely on that."""
+    """Copies of one example in a batch get independent draws. Intervals rely on that."""
     varied = False
-    for _, model, call in _image_calls(subject, SAMPLE.method):
+    for _, model, call in _completing_calls(subject, SAMPLE.method):
         copies = call.inputs[0][np.zeros(COPIES, int)].keep(np.False_)
         asked = Call(call.query, (copies, 1))
         draws = np.concatenate([subject.ask(model, asked, seed) for seed in range(SEEDS)])
+        draws = draws / draws.std((0, 1)).clip(1e-9)  # or a table's widest column would decide
         # An analysis of variance: without shared noise, these two are equal on average.
         between = COPIES * draws.mean(1).var(0, ddof=1).sum()
         within = draws.var(1, ddof=1).mean(0).sum()
@@ -129,7 +129,7 @@ def independent_of_the_batch(subject: Subject) -> None:
                 raise CheckFailed(
                     f"The answer of {call} for one example changed with the others in its batch. "
                     "Use no statistic of the batch (is batch normalisation in training mode?), and "
-                    "draw random numbers for every pixel, not for the hidden ones only."
+                    "draw random numbers for every value, not for the hidden ones only."
                 )
     if not compared:
         raise NotApplicable("the model's inputs are not batches that an index array can rearrange")
@@ -164,7 +164,7 @@ def log_prob_is_normalised(subject: Subject) -> None:
 
     Together, along an order of the pixels, these make the probabilities of images sum to 1.
     """
-    for _, model, call in _image_calls(subject, LOG_PROB.method):
+    for _, model, call in _completing_calls(subject, LOG_PROB.method):
         hidden, revealed = _reveal_in_turn(call.inputs[0][:1])
         without, terms = (_in_chunks(subject, model, call.on(one)) for one in (hidden, revealed))
         summed = np.logaddexp.reduce(terms.reshape(len(hidden), -1), axis=1)
@@ -231,14 +231,18 @@ def _given(case: str) -> Iterator[None]:
         raise CheckFailed(f"Handle {case}: {error}") from error
 
 
-def _image_calls(subject: Subject, method: str | None = None) -> list[tuple[Trial, Model, Call]]:
+def _completing_calls(
+    subject: Subject, method: str | None = None
+) -> list[tuple[Trial, Model, Call]]:
     found = [
         (trial, model, call)
         for trial, model, call in subject.calls()
-        if call.query in IMAGE_QUERIES and method in (None, call.query.method)
+        if call.query in USUAL_QUERIES and method in (None, call.query.method)
     ]
     if not found:
-        raise NotApplicable(f"there is no {method}() to test" if method else "not an image model")
+        raise NotApplicable(
+            f"there is no {method}() to test" if method else "it completes no images or tables"
+        )
     return found
 
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
-from ..contract.interfaces import Cases, Model, Setting, Task
-from ..data.images import Split
+from ..contract.interfaces import Cases, Model, Setting, Task, check_handled
+from ..data.splits import Split
 from ..errors import AnswerError, UsageError, explain
 from ..running.datasets import Source
 from ..running.fits import Fit
@@ -20,7 +20,7 @@ from ..running.runner import Runner
 from ..support.progress import log
 from ..support.seeding import globals_restored
 from . import trials
-from .trials import IMAGE_QUERIES, Call, Trial
+from .trials import USUAL_QUERIES, Call, Trial
 
 KEYWORDS = tuple(name for name in CHECK if name not in ("jobs", "timeout"))
 
@@ -54,7 +54,7 @@ class Subject:
         model: A name, or a subclass of `Model`.
         options: The model's options.
         keywords: `plugins`; `device`, which is "cpu" by default; `task`, whose calls are then
-            checked; and `dataset` with the options for reading it, in place of made-up images.
+            checked; and `dataset` with the options for reading it, in place of made-up examples.
     """
 
     def __init__(
@@ -115,20 +115,22 @@ class Subject:
 
     @cached_property
     def trials(self) -> list[Trial]:
-        """Images for an image model; for any other query, the first task that asks it."""
+        """Images and tables for the usual queries; for any other, the first task that asks it."""
         refusals: list[str] = []
         groups: list[Iterable[Trial]] = []
-        if self._task is None and any(query.offered_by(self.cls) for query in IMAGE_QUERIES):
-            kinds = [trials.BINARY] if self._dataset else [trials.BINARY, trials.GRADED]
-            groups += [self._image_trials(self._splits(kind), refusals) for kind in kinds]
-        methods = {query.method for query in IMAGE_QUERIES}
+        if self._task is None and any(query.offered_by(self.cls) for query in USUAL_QUERIES):
+            kinds = (
+                [trials.BINARY] if self._dataset else [trials.BINARY, trials.GRADED, trials.TABLES]
+            )
+            groups += [self._usual_trials(self._splits(kind), refusals) for kind in kinds]
+        methods = {query.method for query in USUAL_QUERIES}
         by_needs: dict[frozenset[str], dict[str, Task]] = {}
         for name, task in self._tasks():
             needs = frozenset(query.method for query in task.needs)
             if (reason := lacking(self.runner, self.name, name, task.needs)) and self._task:
                 raise UsageError(reason)
             if not reason and (
-                self._task or not needs <= {query.method for query in IMAGE_QUERIES}
+                self._task or not needs <= {query.method for query in USUAL_QUERIES}
             ):
                 by_needs.setdefault(needs, {})[name] = task
             methods |= needs
@@ -138,7 +140,7 @@ class Subject:
         if found := [trial for group in groups if (trial := next(iter(group), None))]:
             return found
         raise UsageError(
-            f"{self.name} could not be tried on anything ({refusals[0]}). "
+            f"{self.name} could not be tried on anything ({[*refusals, 'no query fits'][0]}). "
             "Name a dataset or a task that it accepts: --dataset, --task."
         )
 
@@ -175,19 +177,22 @@ class Subject:
                 return False
         return True
 
-    def _image_trials(
+    def _usual_trials(
         self, splits: Iterable[tuple[Split, Split]], refusals: list[str]
     ) -> Iterator[Trial]:
         for train, test in splits:
-            trial = trials.image_trial(self.cls, train.images, test.images)
-            if self._accepts(trial.cases, refusals):
+            trial = trials.usual_trial(self.cls, train.examples, test.examples)
+            if trial.calls and self._accepts(trial.cases, refusals):
                 yield trial
 
     def _task_trials(self, tasks: dict[str, Task], refusals: list[str]) -> Iterator[Trial]:
         for name, task in tasks.items():
-            for train, test in self._splits(trials.BINARY) if task.uses_dataset else [(None, None)]:
+            made_up = self._splits(trials.BINARY + trials.TABLES)
+            for train, test in made_up if task.uses_dataset else [(None, None)]:
                 limits: Any = {"limit": trials.EXAMPLES, "train_limit": trials.TRAINING_EXAMPLES}
                 try:
+                    if train:
+                        check_handled(task, train.examples)
                     cases = task.prepare(
                         Setting(train, test, "incomplete" if train else None, **limits)
                     )

@@ -8,10 +8,12 @@ import numpy as np
 
 from ..contract.interfaces import Cases, Model
 from ..contract.queries import LOG_PROB, PREDICT, SAMPLE, Examinee, Query
-from ..data.images import Images, Mask, Split
+from ..data.images import Images, Mask
+from ..data.splits import Incomplete, Split
+from ..data.tables import Column, Table
 from ..support import seeding
 
-IMAGE_QUERIES = (SAMPLE, PREDICT, LOG_PROB)
+USUAL_QUERIES = (SAMPLE, PREDICT, LOG_PROB)
 TRAINING_EXAMPLES = 64
 # No other axis of an answer is likely to have this length, so it marks the axis of examples.
 EXAMPLES = 7
@@ -20,6 +22,7 @@ DRAWS = 4
 # (channels, rows, columns), levels. Of each group, the first that a model accepts is used.
 BINARY = [((1, 8, 8), 2), ((1, 16, 16), 2), ((1, 28, 28), 2), ((1, 32, 32), 2)]
 GRADED = [((3, 6, 10), 4), ((1, 6, 10), 4), ((1, 28, 28), 256), ((3, 32, 32), 256)]
+TABLES = [Table]
 
 
 @dataclass(frozen=True)
@@ -56,33 +59,52 @@ class Recorder(Examinee):
         return super().ask(query, *inputs)
 
 
-def image_trial(model: type, train: Images, test: Images) -> Trial:
-    rng = seeding.generator("trial")
+def usual_trial(model: type, train: Incomplete, test: Incomplete) -> Trial:
+    """Scattered holes, and each of the usual queries that a task would ask about such data."""
+    rng, is_table = seeding.generator("trial"), isinstance(test, Table)
     train, test = train[:TRAINING_EXAMPLES], test[:EXAMPLES]
     train, test = train.keep(_scatter(train, rng)), test.keep(_scatter(test, rng))
     calls = [
         Call(query, (test, DRAWS) if query is SAMPLE else (test,))
-        for query in IMAGE_QUERIES
-        if query.offered_by(model)
+        for query in USUAL_QUERIES
+        if query.offered_by(model) and not (is_table and query is LOG_PROB)
     ]
     size = "x".join(map(str, test.values.shape[1:]))
+    name = f"a table of {size} columns" if is_table else f"{size} images with {test.form[1]} levels"
     cases = Cases(train=train, corruption=_scatter, test=None, examples=len(test), protocol={})
-    return Trial(f"{size} images with {test.levels} levels", cases, calls)
+    return Trial(name, cases, calls)
 
 
-def made_up_splits(kinds: list[tuple[tuple[int, int, int], int]]) -> Iterator[tuple[Split, Split]]:
-    """Ramps of random direction, of each kind in turn: each pixel says much about the others."""
-    for (channels, rows, columns), levels in kinds:
-        rng = seeding.generator("made-up images")
-        count = TRAINING_EXAMPLES + EXAMPLES
-        down, across, offset = rng.normal(size=(3, count, channels, 1, 1))
-        ramps = down * np.linspace(-1, 1, rows)[:, None] + across * np.linspace(-1, 1, columns)
-        values = (levels * (0.5 + np.tanh(ramps + offset / 2) / 2)).astype(int)
-        split = Split(Images(values, levels=levels), labels=(down[:, 0, 0, 0] > 0).astype(int))
+def made_up_splits(kinds: list[Any]) -> Iterator[tuple[Split, Split]]:
+    """Examples of each kind in turn, in which each value says much about the others."""
+    for kind in kinds:
+        rng, count = seeding.generator("made-up images"), TRAINING_EXAMPLES + EXAMPLES
+        split = _mixed_rows(rng, count) if kind is Table else _ramps(kind[0], kind[1], rng, count)
         yield split[:TRAINING_EXAMPLES], split[TRAINING_EXAMPLES:]
 
 
-def _scatter(images: Images, rng: np.random.Generator) -> Mask:
-    """Hide a share of each image's pixels, another share for each."""
-    count, _, rows, columns = images.values.shape
-    return rng.random((count, 1, rows, columns)) > rng.uniform(0.2, 0.6, (count, 1, 1, 1))
+def _ramps(shape: tuple[int, int, int], levels: int, rng: np.random.Generator, count: int) -> Split:
+    channels, rows, columns = shape
+    down, across, offset = rng.normal(size=(3, count, channels, 1, 1))
+    ramps = down * np.linspace(-1, 1, rows)[:, None] + across * np.linspace(-1, 1, columns)
+    values = (levels * (0.5 + np.tanh(ramps + offset / 2) / 2)).astype(int)
+    return Split(Images(values, levels=levels), labels=(down[:, 0, 0, 0] > 0).astype(int))
+
+
+def _mixed_rows(rng: np.random.Generator, count: int) -> Split:
+    first, second, third = rng.normal(size=count) + rng.normal(size=(3, count)) / 2
+    columns = {
+        Column("number"): first,
+        Column("large"): 1000 * np.exp(second),
+        Column("integer", "integer"): (10 * third).round(),
+        Column("category", "category", ("a", "b", "c")): np.digitize(first, [-0.5, 0.5]),
+        Column("constant"): np.full(count, 0.5),
+    }
+    return Split(Table(np.stack(list(columns.values()), 1), columns=list(columns)))
+
+
+def _scatter(examples: Incomplete, rng: np.random.Generator) -> Mask:
+    """Hide a share of each example's pixels or cells, another share for each."""
+    count, *others = examples.values.shape
+    shape = (count, 1, *others[1:]) if len(others) > 1 else (count, *others)
+    return rng.random(shape) > rng.uniform(0.2, 0.6, (count, *[1] * len(others)))

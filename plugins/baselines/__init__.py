@@ -12,4 +12,6 @@ def harness_models() -> dict[str, str]:
     return {
         "gaussian": f"{__name__}.gaussian:Gaussian",
         "knn": f"{__name__}.neighbours:NearestNeighbours",
+        "mice": f"{__name__}.chained:Mice",
+        "missforest": f"{__name__}.chained:MissForest",
     }

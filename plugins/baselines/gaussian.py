@@ -1,10 +1,10 @@
-"""One multivariate Gaussian over all pixels."""
+"""One multivariate Gaussian over all pixels, or over all of a table's columns."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta
@@ -14,13 +14,16 @@ from scipy.linalg import cho_solve, cholesky, solve_triangular
 
 import harness
 
-from .tables import blocks, flat, pixel_means
+from ..slots import Slots
+from .flat import blocks, flat, pixel_means
+from .table_gaussian import MOST_SLOTS, TableGaussian
 
 MOST_PIXELS = 8192  # half a gigabyte for each matrix
 NOISE_RIDGE = 8
 MOST_KEPT = 2**24  # entries of the factors that are kept for the next call
 
 Floats = NDArray[np.float64]
+Data = harness.Images | harness.Table
 
 
 @dataclass(frozen=True)
@@ -33,27 +36,36 @@ class Conditional:
 
 
 class Gaussian(harness.Model):
-    """One Gaussian over all pixels, conditioned exactly on those observed."""
+    """One Gaussian over all pixels or columns, conditioned exactly on those observed."""
 
     ridge: Annotated[
         float,
         Meta(ge=1e-06, description="The least that is added to each eigenvalue of the covariance."),
     ] = 0.003
 
+    handles = (harness.Images, harness.Table)
     mean: Floats  # (pixel,)
     precision: Floats  # (pixel, pixel)
-    _roots: dict[
-        bytes, Floats
-    ]  # by the hidden pixels: holes recur, within a chunk and between them
+    table: TableGaussian
+    _roots: dict[bytes, Floats]  # by the hidden pixels: holes recur, in a chunk and between them
 
-    def accept(self, train: harness.Images) -> None:
-        if (pixels := train.values[0].size) > MOST_PIXELS:
+    def accept(self, train: Data) -> None:
+        if isinstance(train, harness.Table):
+            if (count := len(Slots.of(train).columns)) > MOST_SLOTS:
+                raise harness.UsageError(
+                    f"It is limited to {MOST_SLOTS:,} numbers and categories together, and this "
+                    f"has {count:,}."
+                )
+        elif (pixels := train.values[0].size) > MOST_PIXELS:
             raise harness.UsageError(
                 f"A full covariance is limited to {MOST_PIXELS:,} values per image, and these "
                 f"have {pixels:,}. Use smaller images."
             )
 
-    def fit(self, train: harness.Images, ctx: harness.Context) -> None:
+    def fit(self, train: Data, ctx: harness.Context) -> None:
+        if isinstance(train, harness.Table):
+            self.table = TableGaussian.fitted(train, self.ridge, ctx.rng)
+            return
         self.mean, self._roots = pixel_means(train), {}
         variances, axes = np.linalg.eigh(pairwise_covariance(train, self.mean))
         # Each entry comes from other images, so the estimate can have negative variances.
@@ -61,13 +73,17 @@ class Gaussian(harness.Model):
         noise = -NOISE_RIDGE * variances.clip(max=0).mean()
         self.precision = axes / (variances.clip(0) + max(self.ridge, noise)) @ axes.T
 
-    def predict(self, images: harness.Images, ctx: harness.Context) -> Floats:
+    def predict(self, images: Data, ctx: harness.Context) -> Floats:
+        if isinstance(images, harness.Table):
+            return self.table.predict(images)
         filled = flat(images.scaled()).astype(np.float64)
         for conditional in self._conditionals(images):
             filled[conditional.place] = conditional.means
         return filled.clip(0, 1).reshape(images.values.shape)
 
-    def sample(self, images: harness.Images, draws: int, ctx: harness.Context) -> NDArray[np.uint8]:
+    def sample(self, images: Data, draws: int, ctx: harness.Context) -> NDArray[Any]:
+        if isinstance(images, harness.Table):
+            return self.table.sample(images, draws, ctx.rng)
         filled = flat(images.scaled())[None].repeat(draws, 0)  # (draw, image, pixel)
         noise = ctx.rng.standard_normal(filled.shape)
         for conditional in self._conditionals(images):
@@ -81,12 +97,16 @@ class Gaussian(harness.Model):
         return levels.reshape(draws, *images.values.shape)
 
     def save(self, folder: Path) -> None:
-        state = {"mean": self.mean, "precision": self.precision}
+        fitted = self.table if hasattr(self, "table") else self
+        state = {"mean": fitted.mean, "precision": fitted.precision}
+        state |= vars(fitted.slots) if isinstance(fitted, TableGaussian) else {}
         save_file(state, Path(folder, "model.safetensors"))
 
     def load(self, folder: Path) -> None:
         state = load_file(Path(folder, "model.safetensors"))
-        self.mean, self.precision, self._roots = state["mean"], state["precision"], {}
+        self.mean, self.precision, self._roots = state.pop("mean"), state.pop("precision"), {}
+        if state:
+            self.table = TableGaussian(Slots(**state), self.mean, self.precision)
 
     def _conditionals(self, images: harness.Images) -> Iterator[Conditional]:
         """Through the precision, so that only a matrix the size of the hole is factorised."""

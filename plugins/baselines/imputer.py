@@ -8,36 +8,51 @@ from numpy.typing import NDArray
 
 import harness
 
-from .tables import flat
+from ..slots import Slots, as_prediction
+from .flat import flat
+
+Data = harness.Images | harness.Table
 
 
 class Imputer(harness.Model, ABC):
     """Subclass this and return a scikit-learn imputer from `build`."""
 
+    handles = (harness.Images, harness.Table)
     imputer: Any
-    seen: harness.Mask  # (pixel,): shown by some training image
+    slots: Slots  # of a table
+    seen: harness.Mask  # (value,): shown by some training example
 
     @abstractmethod
     def build(self) -> Any:
-        """A new imputer. It gets a row for each image, in [0, 1] with NaN for hidden pixels."""
+        """A new imputer. It gets a row for each example, with NaN for what is hidden.
 
-    def fit(self, train: harness.Images, ctx: harness.Context) -> None:
+        Pixels are in [0, 1]. A table's numbers are standardised, and its categories are one-hot.
+        """
+
+    def fit(self, train: Data, ctx: harness.Context) -> None:
+        if isinstance(train, harness.Table):
+            self.slots = Slots.of(train)
         # Imputers drop a column that is empty in training, which would shift all those after it.
-        self.seen = flat(train.observed).sum(0) > 0
+        self.seen = ~np.isnan(rows := self._rows(train)).all(0)
         self.imputer = self.build()
-        self.imputer.fit(self._table(train))
+        self.imputer.fit(rows[:, self.seen])
 
-    def predict(self, images: harness.Images, ctx: harness.Context) -> NDArray[np.float64]:
-        table = self._table(images)
-        imputed = np.asarray(self.imputer.transform(table))
-        if imputed.shape != table.shape:
+    def predict(self, data: Data, ctx: harness.Context) -> NDArray[np.float64]:
+        rows = self._rows(data)[:, self.seen]
+        imputed = np.asarray(self.imputer.transform(rows))
+        if imputed.shape != rows.shape:
             raise harness.UsageError(
-                f"The imputer turned a table of shape {table.shape} into {imputed.shape}. "
+                f"The imputer turned a table of shape {rows.shape} into {imputed.shape}. "
                 "It must return just the columns that it is given: leave add_indicator off."
             )
-        filled = np.full((len(images), len(self.seen)), 0.5)
-        filled[:, self.seen] = imputed.clip(0, 1)
-        return np.where(images.observed, images.scaled(), filled.reshape(images.values.shape))
+        filled = np.full((len(data), len(self.seen)), 0.5)
+        filled[:, self.seen] = imputed
+        if isinstance(data, harness.Table):
+            return as_prediction(self.slots.decode(filled * self.seen), data)
+        return np.where(data.observed, data.scaled(), filled.clip(0, 1).reshape(data.values.shape))
 
-    def _table(self, images: harness.Images) -> NDArray[np.float32]:
-        return flat(np.where(images.observed, images.scaled(), np.nan))[:, self.seen]
+    def _rows(self, data: Data) -> NDArray[Any]:
+        if isinstance(data, harness.Table):
+            values, observed = self.slots.encode(data)
+            return np.where(observed, values, np.nan)
+        return flat(np.where(data.observed, data.scaled(), np.nan))

@@ -1,4 +1,4 @@
-"""Neural networks: the two that Kaltwang et al. set against their tree, and two stronger ones."""
+"""Neural networks: the two that Kaltwang et al. set against their tree, and stronger ones."""
 
 import harness
 
@@ -8,6 +8,7 @@ def harness_models() -> dict[str, str]:
     return {
         "masked-diffusion": f"{__name__}.diffusion:MaskedDiffusion",
         "miwae": f"{__name__}.miwae:Miwae",
+        "not-miwae": f"{__name__}.miwae:NotMiwae",
         "rbm": f"{__name__}.rbm:RestrictedBoltzmann",
         "unet": f"{__name__}.unet:UNet",
     }

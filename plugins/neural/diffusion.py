@@ -1,156 +1,65 @@
-"""Masked diffusion that learns from incomplete images: hide more, and restore what was known."""
+"""Masked diffusion that learns from incomplete data: hide more, and restore what was known."""
 
-from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-import numpy as np
-import torch
 from msgspec import Meta
 from numpy.typing import NDArray
-from torch import Tensor
 
 import harness
 
-from .muon import Muon
-from .restorer import Restorer
-from .storage import restore, store
-from .training import Epochs, epochs_for, scheduled_batches, tensors
+from .image_diffusion import ImageDiffusion
+from .table_diffusion import FILE, TableDiffusion
+from .training import Epochs
 
 Positive = Annotated[int, Meta(ge=1)]
-
-USUAL_EPOCHS = 10
-MOMENTUM = 0.85
-WEIGHT_DECAY = 0.05
-ADAM_SHARE = 0.25  # of the learning rate, for what Muon does not train
-WHOLE_HOLES = 0.6  # the share of second holes that stay closed, as a first step meets them
-RANKED_WEIGHT = 30  # of the ranked probability score, against the cross-entropy
-RAREST = 0.1  # a pixel that is known less often than this gets no further weight
-VALUES_PER_PASS = 2**16
-MOST_VALUES = 2**16  # per image
+Data = harness.Images | harness.Table
 
 
 class MaskedDiffusion(harness.Model):
     """A network that hides more of what is observed, restores it, and draws by unmasking."""
 
     width: Annotated[
-        int,
-        Meta(
-            ge=2,
-            multiple_of=2,
-            description="Features at the finest grid. Coarser ones have up to three times as many.",
-        ),
-    ] = 24
+        Annotated[int, Meta(ge=2, multiple_of=2)] | None,
+        Meta(description="Features: 24 at an image's finest grid, and 64 to 160 for a table."),
+    ] = None
     epochs: Epochs = None
     batch_size: Annotated[
-        Positive, Meta(description="Examples in a step, up to an eighth of the training set.")
-    ] = 64
+        Positive | None,
+        Meta(description="Examples in a step: up to 64 images, or up to 512 rows."),
+    ] = None
     learning_rate: Annotated[
-        float, Meta(gt=0, description="Muon's peak rate. Adam trains the rest at a quarter of it.")
-    ] = 0.015
-    steps: Annotated[Positive, Meta(description="Passes of the network for each draw.")] = 8
+        Annotated[float, Meta(gt=0)] | None,
+        Meta(description="Muon's peak rate: 0.015, or 0.035 for a table. Adam has a quarter."),
+    ] = None
+    steps: Annotated[
+        Positive | None,
+        Meta(description="Passes of the network for each draw: 8, or up to 24 for a table."),
+    ] = None
 
+    handles = (harness.Images, harness.Table)
     query_options = ("steps",)
-    network: Restorer
+    form: Any  # what it is for its kind of data
 
-    def accept(self, train: harness.Images) -> None:
-        if (values := train.values[0].size) > MOST_VALUES:
-            raise harness.UsageError(
-                f"It is limited to {MOST_VALUES:,} values per image, and these have {values:,}. "
-                "Use smaller images."
-            )
+    def accept(self, train: Data) -> None:
+        _form_for(train).accept(train)
 
-    def fit(self, train: harness.Images, ctx: harness.Context) -> None:
-        channels, rows, columns = train.values.shape[1:]
-        network = Restorer(channels, rows, columns, train.levels, self.width).to(ctx.device)
-        self.network, matrices = network, network.matrices()
-        others = [one for one in network.parameters() if all(one is not m for m in matrices)]
-        optimisers = [
-            Muon(matrices, self.learning_rate, MOMENTUM, WEIGHT_DECAY),
-            torch.optim.Adam(others, ADAM_SHARE * self.learning_rate, (0.9, 0.99), fused=True),
-        ]
-        # A pixel is asked for when it is missing, and can be learned only when it is not.
-        weights = torch.from_numpy(1 / train.observed.mean(0).clip(RAREST)).float().to(ctx.device)
-        # Where there are real holes they are borrowed, so the network cannot tell the two apart.
-        holes = harness.second_holes(train, ctx.corruption if train.observed.all() else None)
-        epochs = self.epochs or epochs_for(len(train), USUAL_EPOCHS)
-        size = max(min(self.batch_size, len(train) // 8), 1)  # small sets need their steps too
-        for batch in scheduled_batches(optimisers, len(train), epochs, size, ctx):
-            images = train[batch]
-            shades, known = tensors(images, ctx.device)
-            shown = torch.from_numpy(_shown(images, holes, ctx.rng)).to(ctx.device)
-            if not (wanted := known & ~shown).any():
-                continue
-            truth = (shades[wanted] * (train.levels - 1)).round().long()
-            losses = _losses(network(shades, shown, wanted), truth)
-            network.zero_grad()
-            (loss := (losses * weights.expand_as(shades)[wanted]).mean()).backward()
-            ctx.log(loss=loss)
-            for optimiser in optimisers:
-                optimiser.step()
+    def fit(self, train: Data, ctx: harness.Context) -> None:
+        self.form = _form_for(train).fitted(train, self, ctx)
 
-    @torch.no_grad()
-    def predict(self, images: harness.Images, ctx: harness.Context) -> NDArray[np.float32]:
-        network, greys = self.network.to(ctx.device), torch.linspace(0, 1, images.levels)
-        means = []
-        for shades, shown in _passes(images, ctx):
-            shades[~shown] = network(shades, shown, ~shown).softmax(-1) @ greys.to(shades)
-            means.append(shades.clamp(0, 1).cpu())
-        return torch.cat(means).numpy()
+    def predict(self, data: Data, ctx: harness.Context) -> NDArray[Any]:
+        return self.form.predict(data, ctx)
 
-    @torch.no_grad()
-    def sample(self, images: harness.Images, draws: int, ctx: harness.Context) -> NDArray[np.uint8]:
-        self.network.to(ctx.device)
-        drawn = [
-            self._unmask(shades, shown, images.levels, ctx.rng).cpu()
-            for _ in range(draws)
-            for shades, shown in _passes(images, ctx)
-        ]
-        levels = (torch.cat(drawn) * (images.levels - 1)).round().byte()
-        return levels.view(draws, *images.values.shape).numpy()
+    def sample(self, data: Data, draws: int, ctx: harness.Context) -> NDArray[Any]:
+        return self.form.sample(data, draws, self.steps, ctx)
 
     def save(self, folder: Path) -> None:
-        store(self.network, folder)
+        self.form.save(folder)
 
     def load(self, folder: Path) -> None:
-        self.network = restore(Restorer, folder)
-
-    def _unmask(
-        self, shades: Tensor, shown: Tensor, levels: int, rng: np.random.Generator
-    ) -> Tensor:
-        """Each hidden value is drawn at a random time of its own, given those before it.
-
-        Values that fall in one step are drawn independently. The first few settle what the image
-        shows, so the steps start short.
-        """
-        times, uniform = torch.from_numpy(rng.random((2, *shades.shape), np.float32)).to(shades)
-        for start, end in pairwise(np.linspace(0, 1, self.steps + 1) ** 2):
-            due = ~shown & (start <= times) & (times < end)
-            thresholds = self.network(shades, shown, due).softmax(-1).cumsum(-1)[:, :-1]
-            shades[due] = (thresholds <= uniform[due][:, None]).sum(-1) / (levels - 1)
-            shown = shown | due
-        return shades
+        of_table = Path(folder, FILE).exists()
+        self.form = (TableDiffusion if of_table else ImageDiffusion).loaded(folder)
 
 
-def _shown(
-    images: harness.Images, holes: harness.Corruption, rng: np.random.Generator
-) -> harness.Mask:
-    """The pixels that stay. Some second holes are partly open, as later steps meet them."""
-    count = len(images)
-    opened = rng.random((count, 1, 1, 1)) ** 2 * (rng.random((count, 1, 1, 1)) > WHOLE_HOLES)
-    return images.observed & (holes(images, rng) | (rng.random(images.values.shape) < opened))
-
-
-def _losses(logits: Tensor, truth: Tensor) -> Tensor:
-    """Two proper scores. Only the ranked one sees how far off a wrong level is."""
-    log_probabilities = logits.log_softmax(-1)
-    below = truth[:, None] <= torch.arange(logits.shape[1] - 1, device=truth.device)
-    ranked = (log_probabilities.exp().cumsum(-1)[:, :-1] - below.to(logits)).square().mean(-1)
-    return ranked - log_probabilities.gather(1, truth[:, None])[:, 0] / RANKED_WEIGHT
-
-
-def _passes(images: harness.Images, ctx: harness.Context) -> Iterator[tuple[Tensor, Tensor]]:
-    """The images as tensors, in parts whose feature maps stay in the processor's cache."""
-    step = len(images) if ctx.device != "cpu" else max(VALUES_PER_PASS // images.values[0].size, 1)
-    return (tensors(images[at : at + step], ctx.device) for at in range(0, len(images), step))
+def _form_for(data: Data) -> Any:
+    return TableDiffusion if isinstance(data, harness.Table) else ImageDiffusion

@@ -1,4 +1,4 @@
-"""Distributions of pixels. Parameters are (image, particle, pixel), data (image, pixel)."""
+"""Distributions of data. Parameters are (example, particle, value), and data (example, value)."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,6 +6,9 @@ from typing import Self
 import torch
 from torch import Tensor
 from torch.nn.functional import softplus
+
+MOST_LOGIT = 15
+LEAST_SCALE = 0.02  # in standard deviations. A column with few values would shrink it to 0.
 
 
 @dataclass(frozen=True)
@@ -70,3 +73,40 @@ class Logistic:
 
 def _take(parameters: Tensor, chosen: Tensor) -> Tensor:
     return parameters.take_along_dim(chosen[..., None], 1)
+
+
+@dataclass(frozen=True)
+class Mixed:
+    """A table's slots: a logistic number, or the chances of a column's categories."""
+
+    centre: Tensor  # of a number; of a category, its log chance
+    scale: Tensor
+    categorical: Tensor  # (slot,)
+
+    @classmethod
+    def of(cls, outputs: Tensor, column: Tensor, categorical: Tensor) -> Self:
+        """`column` is each slot's."""
+        centre, scale = outputs.chunk(2, -1)
+        logits = MOST_LOGIT * (centre / MOST_LOGIT).tanh()
+        totals = torch.zeros_like(logits).index_add(-1, column, logits.exp())
+        log_chances = logits - totals.index_select(-1, column).log()
+        scale = LEAST_SCALE + softplus(scale) / 2
+        return cls(torch.where(categorical, log_chances, centre), scale, categorical)
+
+    def log_prob(self, slots: Tensor, observed: Tensor) -> Tensor:
+        off = (slots[:, None] - self.centre) / self.scale
+        numbers = off - 2 * softplus(off) - self.scale.log()
+        terms = torch.where(self.categorical, self.centre * slots[:, None], numbers)
+        return (terms @ observed[..., None].to(terms))[..., 0]
+
+    def mean(self) -> Tensor:
+        return torch.where(self.categorical, self.centre.clamp(max=0).exp(), self.centre)
+
+    def of_particles(self, chosen: Tensor) -> Self:
+        return type(self)(_take(self.centre, chosen), _take(self.scale, chosen), self.categorical)
+
+    def draw(self, uniform: Tensor) -> Tensor:
+        """Of a column's categories, the one with the largest result is drawn (Gumbel's trick)."""
+        uniform = uniform.clamp(1e-7, 1 - 1e-7)
+        gumbel = -(-uniform.log()).log()
+        return self.centre + torch.where(self.categorical, gumbel, self.scale * uniform.logit())

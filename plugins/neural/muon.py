@@ -10,6 +10,7 @@ from torch import Tensor
 
 QUINTIC = 3.4445, -4.775, 2.0315
 ITERATIONS = 5
+ADAM_SHARE = 0.25  # of the learning rate, for what Muon does not train
 
 
 class Muon(torch.optim.Optimizer):
@@ -27,6 +28,15 @@ class Muon(torch.optim.Optimizer):
                 ahead = weight.grad.lerp(average, group["momentum"]).movedim(1, -1)
                 step = orthogonalised(ahead.flatten(1)).reshape(ahead.shape).movedim(-1, 1)
                 weight.mul_(1 - group["lr"] * group["decay"]).sub_(step, alpha=group["lr"])
+
+
+def with_adam(
+    network: torch.nn.Module, matrices: list[Tensor], rate: float, momentum: float, decay: float
+) -> list[torch.optim.Optimizer]:
+    """Muon for these weights of a network, and Adam for the rest."""
+    others = [one for one in network.parameters() if all(one is not m for m in matrices)]
+    adam = torch.optim.Adam(others, ADAM_SHARE * rate, (0.9, 0.99), fused=True)
+    return [Muon(matrices, rate, momentum, decay), adam]
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:

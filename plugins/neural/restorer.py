@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from .layers import normalised, zeroed
 from .storage import Sized
 
 CELL = 2
@@ -29,7 +30,7 @@ class Restorer(Sized):
         self.body = _Stage([width * min(stage + 1, 3) for stage in range(depth + 1)], blocks=1)
         self.neck = nn.Linear(width, HEAD_WIDTH)
         self.register_buffer("basis", _basis(levels), persistent=False)
-        self.head = _zeroed(nn.Linear(HEAD_WIDTH, channels * CELL**2 * min(levels, MOST_KNOTS)))
+        self.head = zeroed(nn.Linear(HEAD_WIDTH, channels * CELL**2 * min(levels, MOST_KNOTS)))
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def matrices(self) -> list[Tensor]:
@@ -46,7 +47,7 @@ class Restorer(Sized):
         image, channel, row, column = wanted.nonzero().T
         cell = (image * cells.shape[2] + row // CELL) * cells.shape[3] + column // CELL
         used, cell = cell.unique(return_inverse=True)
-        features = _normalised(cells.movedim(1, -1).flatten(0, 2).index_select(0, used))
+        features = normalised(cells.movedim(1, -1).flatten(0, 2).index_select(0, used))
         basis = self.get_buffer("basis")
         knots = self.head(functional.silu(self.neck(features))).view(-1, len(basis))
         slot = ((cell * shades.shape[1] + channel) * CELL + row % CELL) * CELL + column % CELL
@@ -80,11 +81,11 @@ class _Block(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.first = nn.Conv2d(width, width, 3, padding=1)
-        self.second = _zeroed(nn.Conv2d(width, width, 3, padding=1))
+        self.second = zeroed(nn.Conv2d(width, width, 3, padding=1))
 
     def forward(self, maps: Tensor) -> Tensor:
-        normalised = _normalised(maps.movedim(1, -1)).movedim(-1, 1)
-        return maps + self.second(functional.silu(self.first(normalised)))
+        even = normalised(maps.movedim(1, -1)).movedim(-1, 1)
+        return maps + self.second(functional.silu(self.first(even)))
 
 
 class _Attention(nn.Module):
@@ -93,24 +94,13 @@ class _Attention(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.project = nn.Linear(width, 3 * width)
-        self.merge = _zeroed(nn.Linear(width, width))
+        self.merge = zeroed(nn.Linear(width, width))
 
     def forward(self, maps: Tensor) -> Tensor:
         cells = maps.movedim(1, -1)
-        parts = self.project(_normalised(cells.flatten(1, 2))).unflatten(2, (3, self.HEADS, -1))
+        parts = self.project(normalised(cells.flatten(1, 2))).unflatten(2, (3, self.HEADS, -1))
         heard = functional.scaled_dot_product_attention(*parts.permute(2, 0, 3, 1, 4))
         return self.merge(heard.transpose(1, 2).flatten(2)).view(cells.shape).movedim(-1, 1)
-
-
-def _normalised(features: Tensor) -> Tensor:
-    return functional.layer_norm(features, features.shape[-1:])
-
-
-def _zeroed(layer: nn.Module) -> nn.Module:
-    """Zero a layer. A branch that starts by adding nothing lets a network train at a high rate."""
-    for parameter in layer.parameters():
-        nn.init.zeros_(parameter)
-    return layer
 
 
 def _basis(levels: int) -> Tensor:

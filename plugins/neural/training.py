@@ -1,8 +1,8 @@
 """The training loop that the networks share."""
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import Annotated
+from collections.abc import Collection, Iterator, Sequence
+from typing import Annotated, Protocol, TypeVar
 
 import numpy as np
 import torch
@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 import harness
+
+T = TypeVar("T")
 
 WARM_UP = 0.05
 COOL_DOWN = 0.5
@@ -25,6 +27,15 @@ BatchSize = Annotated[int, Meta(ge=1, description="Examples in a training step."
 PeakRate = Annotated[float, Meta(gt=0, description="Adam's learning rate at its peak.")]
 
 
+class Settings(Protocol):
+    """A model's options for training. None leaves one to the data."""
+
+    width: int | None
+    epochs: int | None
+    batch_size: int | None
+    learning_rate: float | None
+
+
 def epochs_for(examples: int, usual: int) -> int:
     """The default epochs. A small set needs more for enough steps, but too many memorise it."""
     return max(usual, min(math.ceil(FEWEST_IMAGES_SEEN / examples), MOST_EPOCHS))
@@ -37,15 +48,22 @@ def scheduled_batches(
     size: int,
     ctx: harness.Context,
 ) -> Iterator[NDArray[np.intp]]:
-    """The rows of each batch. The learning rate rises, holds, then falls to nothing."""
+    """The rows of each batch, under `schedule`."""
     orders = [ctx.rng.permutation(examples) for _ in range(epochs)]
     batches = [order[at : at + size] for order in orders for at in range(0, examples, size)]
+    return schedule(optimisers, batches, ctx)
+
+
+def schedule(
+    optimisers: Sequence[torch.optim.Optimizer], steps: Collection[T], ctx: harness.Context
+) -> Iterator[T]:
+    """Each step in turn. The learning rate rises, holds, then falls to nothing."""
     peaks = [(group, group["lr"]) for one in optimisers for group in one.param_groups]
-    for step, rows in enumerate(ctx.progress(batches, "training")):
-        done = (step + 0.5) / len(batches)
+    for number, step in enumerate(ctx.progress(steps, "training")):
+        done = (number + 0.5) / len(steps)
         for group, peak in peaks:
             group["lr"] = peak * min(done / WARM_UP, 1, (1 - done) / COOL_DOWN)
-        yield rows
+        yield step
 
 
 def tensors(images: harness.Images, device: str) -> tuple[Tensor, Tensor]:

@@ -1,4 +1,4 @@
-"""Inpainting: fill in hidden pixels."""
+"""Inpainting: fill in hidden pixels or cells."""
 
 import harness
 
@@ -17,6 +17,11 @@ def harness_tasks() -> dict[str, type]:
         "strokes": kinds.Strokes,
         "dropout-50": kinds.Dropout,
         "dropout-{rate}": kinds.Dropout,
+        "own-holes": kinds.OwnHoles,
+        "mar-25": kinds.CellsAtRandom,
+        "mar-{rate}": kinds.CellsAtRandom,
+        "mnar-25": kinds.CellsNotAtRandom,
+        "mnar-{rate}": kinds.CellsNotAtRandom,
         "mar-60-20": kinds.AtRandom,
         "mar-{bright}-{dark}": kinds.AtRandom,
         "mnar-60-20": kinds.NotAtRandom,

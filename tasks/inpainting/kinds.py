@@ -1,6 +1,6 @@
 """The built-in inpainting tasks: one for each corruption."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta
@@ -8,11 +8,13 @@ from msgspec import Meta
 import harness
 
 from .. import corruptions
+from ..tables import corruptions as of_tables
 from .task import Inpainting
 
 Percent = Annotated[int, Meta(ge=1, le=100)]
 # At 0% or 100%, a mask that follows a pixel's own shade can give that shade away.
 OpenPercent = Annotated[int, Meta(ge=1, le=99)]
+CellRate = Annotated[OpenPercent, Meta(description="The percentage of cells that is hidden.")]
 
 
 class Hole(Inpainting):
@@ -40,12 +42,51 @@ class Strokes(Inpainting):
 
 
 class Dropout(Inpainting):
-    """Fill a percentage of the pixels, missing completely at random."""
+    """Fill a percentage of the pixels or cells, missing completely at random."""
 
-    rate: Annotated[Percent, Meta(description="The percentage of pixels that is hidden.")] = 50
+    handles = (harness.Images, harness.Table)
+    rate: Annotated[Percent, Meta(description="The percentage that is hidden.")] = 50
 
-    def corrupt(self, images: harness.Images, rng: np.random.Generator) -> harness.Mask:
-        return corruptions.dropout(images, rng, self.rate)
+    def corrupt(self, images: Any, rng: np.random.Generator) -> harness.Mask:
+        kind = of_tables if isinstance(images, harness.Table) else corruptions
+        return kind.dropout(images, rng, self.rate)
+
+
+class OwnHoles(Inpainting):
+    """Fill what is missing from another example of the same data."""
+
+    handles = (harness.Images, harness.Table)
+
+    def corrupt(self, images: Any, rng: np.random.Generator) -> harness.Mask:
+        return harness.second_holes(images)(images, rng)
+
+    def corruption(self, setting: harness.Setting) -> harness.Corruption:
+        for split in filter(None, [setting.train, setting.test]):
+            if not split.examples.observed.all():
+                return harness.second_holes(split.examples)
+        raise harness.UsageError("The data is complete, so it has no holes to borrow.")
+
+
+class CellsAtRandom(Inpainting):
+    """Missing at random: a table's cells vanish by the values in columns that always stay."""
+
+    handles = (harness.Table,)
+    rank_by = "energy"
+    rate: CellRate = 25
+
+    def corrupt(self, table: harness.Table, rng: np.random.Generator) -> harness.Mask:
+        return of_tables.at_random(table, rng, self.rate)
+
+
+class CellsNotAtRandom(Inpainting):
+    """Missing not at random: the higher a table's cell, the likelier it is to vanish."""
+
+    handles = (harness.Table,)
+    rank_by = "energy"
+    rate: CellRate = 25
+
+    def corrupt(self, table: harness.Table, rng: np.random.Generator) -> harness.Mask:
+        return of_tables.not_at_random(table, rng, self.rate)
 
 
 class AtRandom(Inpainting):

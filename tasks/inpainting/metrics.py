@@ -5,6 +5,7 @@ import numpy as np
 import harness
 
 from ..completions import Completions, Floats
+from ..metrics import pooled_root, spread
 
 MEANS = {
     "patch": harness.Metric(
@@ -24,11 +25,6 @@ MEANS = {
 RMSE = harness.Metric(
     "Root of the mean's squared error over all hidden pixels, as the imputation literature has it."
 )
-SPREAD = harness.Metric(
-    "Variance of the draws over the squared error of their mean. Below 1 is over-confident.",
-    direction="nearest",
-    target=1.0,
-)
 NLL = harness.Metric("Bits per hidden pixel given the rest. Blank without an exact likelihood.")
 OBJECTIVE = harness.Metric(
     "The model's own negative log-likelihood of the observed pixels, in nats per image.", "unranked"
@@ -46,15 +42,5 @@ def scores(chunks: list[dict[str, Floats]], pixels: np.ndarray) -> dict[str, har
     scored = pixels > 0
     columns = {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}
     found = {name: metric.mean(columns[name], scored) for name, metric in MEANS.items()}
-    found["rmse"] = RMSE.pooled(_pooled_root, columns["mse_mean"], pixels, scored=scored)
-    variance, error = columns["variance"], columns["mse_of_expectation"]
-    if error.sum() > 0:  # a model that is never wrong has no ratio
-        found["spread"] = SPREAD.pooled(
-            lambda v, e: v.sum() / e.sum(), variance, error, scored=scored
-        )
-    return found
-
-
-def _pooled_root(errors: Floats, pixels: np.ndarray) -> float:
-    """The root of the pooled error, whose unbiased estimate from draws can fall below 0."""
-    return max(float(np.average(errors, weights=pixels)), 0) ** 0.5
+    found["rmse"] = RMSE.pooled(pooled_root, columns["mse_mean"], pixels, scored=scored)
+    return found | spread(columns["variance"], columns["mse_of_expectation"], scored)

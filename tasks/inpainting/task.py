@@ -2,49 +2,60 @@
 
 from abc import abstractmethod
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 import harness
 
 from ..completions import CALLS, DRAWS_PER_CALL, Completions
+from ..tables import scoring
 from . import metrics
 
 PICTURED = 12
 PICTURED_COLUMNS = 1024  # large images are shown in smaller numbers
 
-TruthAndShown = tuple[harness.Images, harness.Images]
+TruthAndShown = tuple[Any, Any]
 
 
 class Inpainting(harness.Task):
-    """Subclass this and define `corrupt` to make an inpainting task."""
+    """Subclass this and define `corrupt` to make a task. Name `Table` in `handles` for tables."""
 
     needs = (harness.SAMPLE, harness.PREDICT)
     rank_by = "patch"
 
     @abstractmethod
-    def corrupt(self, images: harness.Images, rng: np.random.Generator) -> harness.Mask:
-        """Which pixels stay observed, in training and test images alike."""
+    def corrupt(self, images: Any, rng: np.random.Generator) -> harness.Mask:
+        """Which values stay observed, in training and test examples alike."""
+
+    def corruption(self, setting: harness.Setting) -> harness.Corruption:
+        """`corrupt`, unless the way of hiding depends on the dataset."""
+        return self.corrupt
 
     def prepare(self, setting: harness.Setting) -> harness.Cases[TruthAndShown]:
         assert setting.train is not None and setting.test is not None  # noqa: PT018
-        truth = setting.test.images
-        # Corrupted before it is limited, so that image i has the same hole under any limit.
-        shown = truth.keep(self.corrupt(truth, setting.test_rng()))[: setting.limit]
+        truth, corrupt = setting.test.examples, self.corruption(setting)
+        # Corrupted before it is limited, so that example i has the same hole under any limit.
+        shown = truth.keep(corrupt(truth, setting.test_rng()))[: setting.limit]
         truth = truth[: setting.limit]
         if np.array_equal(truth.observed, shown.observed):
-            raise harness.UsageError("The corruption hides no known pixel: nothing can be scored.")
+            raise harness.UsageError("The corruption hides no known value: nothing can be scored.")
+        if isinstance(truth, harness.Table):
+            rank_by, form = "energy", {"columns": len(truth.columns)}
+        else:
+            rank_by, form = self.rank_by, {"levels": truth.levels}
         return harness.Cases(
-            train=setting.training_images(self.corrupt),
-            corruption=self.corrupt,
+            train=setting.training_images(corrupt),
+            corruption=corrupt,
             test=(truth, shown),
             shown=shown,
             examples=len(truth),
+            rank_by=rank_by,
             protocol={
-                "data": harness.digest(setting.train.images, setting.test.images),
+                "data": harness.digest(setting.train.examples, setting.test.examples),
                 "test_mask": harness.digest(shown.observed),
                 "draws": CALLS * DRAWS_PER_CALL,
-                "levels": truth.levels,
+                **form,
             },
         )
 
@@ -52,6 +63,8 @@ class Inpainting(harness.Task):
         self, cases: harness.Cases[TruthAndShown], model: harness.Examinee
     ) -> harness.Outcome:
         truth, shown = cases.test
+        if isinstance(truth, harness.Table):
+            return scoring.evaluate(model, truth, shown, cases.train)
         pixels = (truth.observed & ~shown.observed).sum((1, 2, 3))
         chunks, figures, size = [], {}, harness.chunk_size(truth)
         for rows in model.chunks(len(truth), "completing", size):

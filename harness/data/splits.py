@@ -1,0 +1,64 @@
+"""The splits that datasets give, of either kind of data whose values can be hidden."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import UsageError
+from .images import Images, Mask
+from .tables import Table
+
+Incomplete = Images | Table
+
+Corruption = Callable[[Any, np.random.Generator], Mask]
+"""Chooses which values stay observed. The mask may be any shape that broadcasts to the examples."""
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """The training or the test part of a dataset.
+
+    Attributes:
+        examples: `Images` or a `Table`.
+        labels: One for each, or None. They are for tasks, and never reach a model.
+    """
+
+    examples: Incomplete
+    labels: NDArray[Any] | None = None
+
+    def __post_init__(self) -> None:
+        if self.labels is not None and len(self.labels) != len(self.examples):
+            raise UsageError(f"There are {len(self.labels)} labels for {len(self)} examples.")
+
+    @property
+    def images(self) -> Images:
+        """The examples, for a task that takes only images."""
+        assert isinstance(self.examples, Images)
+        return self.examples
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def __getitem__(self, rows: slice | NDArray[Any]) -> Self:
+        return type(self)(self.examples[rows], None if self.labels is None else self.labels[rows])
+
+    def hold_out(self) -> tuple[Self, Self]:
+        """Split off a fixed sixth, and return the rest and that. Equal examples stay together.
+
+        It is scattered, because files are often sorted by class.
+        """
+        order = np.random.default_rng(0).permutation(len(self))
+        _, group, sizes = np.unique(
+            self.examples.identities(), return_inverse=True, return_counts=True
+        )
+        room, held = len(self) // 6, np.zeros(len(sizes), bool)
+        for one in dict.fromkeys(group[order].tolist()):
+            if sizes[one] <= room:
+                held[one], room = True, room - sizes[one]
+        if len(self) >= 6 and len(sizes) > 1 and not held.any():
+            held[sizes.argmin()] = True
+        chosen = held[group[order]]
+        return self[np.sort(order[~chosen])], self[order[chosen]]

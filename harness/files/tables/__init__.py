@@ -1,0 +1,1 @@
+"""Users' tables. Its modules load pandas, so they are imported only where there is a table."""

@@ -1,0 +1,78 @@
+"""A table as plain numbers: a slot for each number, and one for each category of a column."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+import harness
+
+Floats = NDArray[np.float64]
+
+BLOCK = 10_000  # rows that are encoded at a time
+
+
+@dataclass(frozen=True)
+class Slots:
+    """Numbers are standardised. A category is 1 in its own slot, and 0 in its column's others."""
+
+    means: Floats  # (column,)
+    scales: Floats  # (column,)
+    sizes: NDArray[np.intp]  # (column,): its categories, or 0
+
+    @classmethod
+    def of(cls, train: harness.Table) -> Self:
+        return cls(*train.moments(), np.array([len(column.categories) for column in train.columns]))
+
+    @property
+    def columns(self) -> NDArray[np.intp]:
+        """(slot,): the column of each."""
+        return np.arange(len(self.sizes)).repeat(self.sizes.clip(1))
+
+    @property
+    def starts(self) -> NDArray[np.intp]:
+        """(column,): the first slot of each."""
+        return self.sizes.clip(1).cumsum() - self.sizes.clip(1)
+
+    def spans(self) -> dict[int, slice]:
+        """The slots of each column of categories."""
+        pairs = enumerate(zip(self.starts.tolist(), self.sizes.tolist(), strict=True))
+        return {at: slice(start, start + size) for at, (start, size) in pairs if size}
+
+    def encode(self, table: harness.Table) -> tuple[Floats, harness.Mask]:
+        """The values, with 0 where they are hidden, and the mask: each (row, slot)."""
+        column = self.columns
+        values, observed = table.values[:, column], table.observed[:, column]
+        ones = values == np.arange(len(column)) - self.starts[column]
+        numbers = (values - self.means[column]) / self.scales[column]
+        return np.where(self.sizes[column] > 0, ones, numbers) * observed, observed
+
+    def average(self, table: harness.Table) -> Floats:
+        """(slot,): the mean of its known values."""
+        parts = [
+            self.encode(table[at : at + BLOCK])[0].sum(0) for at in range(0, len(table), BLOCK)
+        ]
+        return np.sum(parts, 0) / table.observed.sum(0).clip(1)[self.columns]
+
+    def decode(self, slots: NDArray[Any], uniform: Floats | None = None) -> Floats:
+        """From (..., slot) to (..., column). A category's slot is its weight.
+
+        The heaviest is taken, or with `uniform` numbers by (..., column), one is drawn.
+        """
+        values = slots[..., self.starts] * self.scales + self.means
+        for at, span in self.spans().items():
+            if uniform is None:
+                values[..., at] = slots[..., span].argmax(-1)
+            else:
+                totals = slots[..., span].clip(1e-9).cumsum(-1)
+                values[..., at] = (totals < uniform[..., at, None] * totals[..., -1:]).sum(-1)
+        return values
+
+
+def as_prediction(values: Floats, table: harness.Table) -> Floats:
+    return np.where(table.observed, table.values, values)
+
+
+def as_draws(values: Floats, table: harness.Table) -> Floats:
+    return as_prediction(np.where(table.whole, values.round(), values), table)
