@@ -91,3 +91,19 @@ def toy(plugin):
         ''',
         "toy.py",
     )
+
+
+@pytest.fixture
+def frame():
+    """120 rows of mixed columns that depend on each other, with a tenth of the cells missing."""
+    import pandas as pd
+
+    rng = np.random.default_rng(0)
+    size = rng.normal(size=120)
+    columns = {
+        "length": (5 + size + rng.normal(size=120) / 5).round(2),
+        "count": (40 + 10 * size + 2 * rng.normal(size=120)).round(),
+        "kind": np.array(["small", "middle, or so", "tall"])[np.digitize(size, [-0.5, 0.5])],
+        "noise": rng.normal(size=120).round(1),
+    }
+    return pd.DataFrame(columns).mask(rng.random((120, 4)) < 0.1)

@@ -18,7 +18,7 @@ from ..contract.queries import (
 from ..data.checks import checked_array, checked_distributions, checked_levels
 from ..data.fields import Fields, NoisyFields, Pyramids
 from ..data.holes import second_holes
-from ..data.images import Images, Mask
+from ..data.images import Images, Mask, tiles_of
 from ..data.networks import Marginals, Networks, exact_marginals, spatial_parents
 from ..data.splits import Corruption, Split
 from ..data.tables import Column, Table
@@ -87,4 +87,5 @@ __all__ = [
     "run",
     "second_holes",
     "spatial_parents",
+    "tiles_of",
 ]

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from ..contract.interfaces import Model
 from ..contract.options import described, hints
 from ..data.tables import Table
+from ..errors import UsageError, unknown
 from ..files.reading import OF_TABLES
 from ..results.records import Record
 from ..running import inspection
@@ -72,20 +73,35 @@ def fit(model: AnyModel, task: str, **keywords: Any) -> Model:
 
 
 @takes(FILL)
-def fill(path: Path | str, model: AnyModel, out: Path | str, **keywords: Any) -> list[Path]:
-    """Learn from incomplete files and fill their holes, as `harness fill` does.
+def fill(
+    path: Any,
+    model: AnyModel | Sequence[AnyModel] | None = None,
+    out: Path | str | None = None,
+    **keywords: Any,
+) -> Any:
+    """Learn from incomplete data and fill its holes, as `harness fill` does.
 
-    Returns the folders and files that it made. A model that fails raises `WorkerError`.
+    Returns the folders and files that it made. For a DataFrame it writes nothing, and returns
+    DataFrames by the names of those folders. A model that fails raises `WorkerError`.
 
     Args:
-        path: An array, a picture, or a folder or zip of them.
-        model: A name, or a subclass of `Model`.
+        path: A table, an array, a picture, a folder or zip of them, or a DataFrame.
+        model: A name or a subclass of `Model`, or several to choose from. By default, two.
         out: A folder outside `path`. No file is overwritten.
     """
     from ..running import filling  # it loads Pillow
 
-    request = Request.of(FILL, model=model, **keywords).single()
-    return filling.fill(str(path), request, Path(out))
+    if unexpected := keywords.keys() - set(FILL):
+        raise unknown("key", min(unexpected), FILL)
+    if is_frame(path) != (out is None):
+        raise UsageError("Give `out` for files, and none for a DataFrame.")
+    request = Request.of((*FILL, "dataset"), model=model, dataset=path, **keywords)
+    if len(request.dataset) > 1 or len(request.seed) > 1:
+        raise UsageError("Give one path and one seed here.")
+    (name,) = request.dataset
+    if out is None:
+        return filling.fill_frame(name, request)
+    return filling.fill(name, request, Path(out))
 
 
 def read_table(source: Any, **keywords: Any) -> Table:

@@ -40,14 +40,16 @@ def run(published: bool, as_json: bool, **given: Any) -> None:
 @click.command()
 @click.argument("path", type=click.Path(path_type=Path))
 @click.option("--out", required=True, type=FOLDER, metavar="FOLDER", help="A folder outside PATH.")
-@request_options(FILL, model=REQUIRED)
+@request_options(
+    FILL, model={"multiple": True, "help": "A model, or several to choose from. By default, two."}
+)
 @traceback_option
 def fill(path: Path, out: Path, **given: Any) -> None:
-    """Train on incomplete images of your own, and fill their holes.
+    """Learn from incomplete images or a table of your own, and fill the holes.
 
-    PATH is an array or a folder of pictures, with NaN, transparency or a mask to mark what is
-    missing. Writes completions, draws and a map of their uncertainty. Known pixels stay exactly as
-    they are, and no file is overwritten.
+    Each model is first checked on known values, hidden in the shapes of the holes. Writes
+    completions, draws and their uncertainty. Known values stay exactly as they are, and no file is
+    overwritten.
     """
     with reserved_stdout() as results:
         print(*api.fill(path, out=out, **given), sep="\n", file=results)

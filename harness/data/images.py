@@ -43,7 +43,7 @@ class Images(Examples):
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, rows: slice | NDArray[Any]) -> Self:
+    def __getitem__(self, rows: Any) -> Self:
         chosen = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else rows
         return self._derived(self.values[chosen], self.observed[chosen])
 
@@ -89,6 +89,20 @@ class Images(Examples):
     def _adopt(self, values: NDArray[np.uint8], observed: Mask, levels: int) -> None:
         values.flags.writeable = observed.flags.writeable = False
         vars(self).update(values=values, observed=observed, levels=levels)
+
+
+def tiles_of(pictures: NDArray[Any], side: int) -> NDArray[Any]:
+    """Cut pictures into (tile, channel, row, column). What is left at two edges is dropped.
+
+    Args:
+        pictures: (channel, row, column), or several along a first axis.
+        side: The rows and columns of a tile.
+    """
+    channels, rows, columns = pictures.shape[-3:]
+    down, across = rows // side, columns // side
+    whole = pictures.reshape(-1, channels, rows, columns)[..., : down * side, : across * side]
+    parted = whole.reshape(len(whole), channels, down, side, across, side)
+    return parted.transpose(0, 2, 4, 1, 3, 5).reshape(-1, channels, side, side)
 
 
 def _full_mask(observed: Any, shape: tuple[int, ...]) -> Mask:

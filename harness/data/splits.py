@@ -24,10 +24,12 @@ class Split:
     Attributes:
         examples: `Images` or a `Table`.
         labels: One for each, or None. They are for tasks, and never reach a model.
+        groups: One for each, or None. Examples of a group stay on one side of any split.
     """
 
     examples: Incomplete
     labels: NDArray[Any] | None = None
+    groups: NDArray[Any] | None = None
 
     def __post_init__(self) -> None:
         if self.labels is not None and len(self.labels) != len(self.examples):
@@ -43,22 +45,22 @@ class Split:
         return len(self.examples)
 
     def __getitem__(self, rows: slice | NDArray[Any]) -> Self:
-        return type(self)(self.examples[rows], None if self.labels is None else self.labels[rows])
+        labels, groups = (None if one is None else one[rows] for one in (self.labels, self.groups))
+        return type(self)(self.examples[rows], labels, groups)
 
     def hold_out(self) -> tuple[Self, Self]:
-        """Split off a fixed sixth, and return the rest and that. Equal examples stay together.
+        """Split off a fixed sixth, and return the rest and that. Groups or equals stay together.
 
         It is scattered, because files are often sorted by class.
         """
         order = np.random.default_rng(0).permutation(len(self))
-        _, group, sizes = np.unique(
-            self.examples.identities(), return_inverse=True, return_counts=True
-        )
+        keys = self.examples.identities() if self.groups is None else self.groups
+        _, group, sizes = np.unique(keys, return_inverse=True, return_counts=True)
         room, held = len(self) // 6, np.zeros(len(sizes), bool)
         for one in dict.fromkeys(group[order].tolist()):
             if sizes[one] <= room:
                 held[one], room = True, room - sizes[one]
-        if len(self) >= 6 and len(sizes) > 1 and not held.any():
+        if (len(self) >= 6 or self.groups is not None) and len(sizes) > 1 and not held.any():
             held[sizes.argmin()] = True
         chosen = held[group[order]]
         return self[np.sort(order[~chosen])], self[order[chosen]]

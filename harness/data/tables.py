@@ -75,7 +75,7 @@ class Table(Examples):
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, rows: slice | NDArray[Any]) -> Self:
+    def __getitem__(self, rows: Any) -> Self:
         return self._derived(self.values[rows], self.observed[rows])
 
     def __reduce__(self) -> tuple[Any, ...]:

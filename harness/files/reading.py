@@ -23,7 +23,7 @@ MOST_TABLE_BYTES = 2**30
 PATHS = ("test", "holes", "known")  # the options that name files
 
 OF_TABLES = ("ignore", "category")
-OF_IMAGES = ("holes", "known", "shape", "levels", "resize", "layout", "value_range")
+OF_IMAGES = ("holes", "known", "shape", "levels", "resize", "tile", "layout", "value_range")
 
 Side = Annotated[int, msgspec.Meta(ge=1)]
 
@@ -53,6 +53,10 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
     ] = None
     resize: Annotated[
         tuple[Side, Side] | None, about("Bring every image to this size.", "ROWSxCOLUMNS")
+    ] = None
+    tile: Annotated[
+        Annotated[int, msgspec.Meta(ge=4, le=256)] | None,
+        about("Cut large pictures into examples of NxN.", "N"),
     ] = None
     layout: Annotated[
         str | None, about("The axes of your array, such as NHWC, where they are unclear.", "AXES")
@@ -118,10 +122,10 @@ def check_size(count: int, shape: tuple[int, ...], reading: Reading) -> None:
     """Refuse so many images of this (channel, row, column), if they pass a limit once resized."""
     channels, rows, columns = shape[0], *(reading.resize or shape[1:])
     values, size = channels * rows * columns, f"{rows}x{columns}x{channels}"
-    if values > MOST_VALUES_PER_IMAGE:
+    if values > MOST_VALUES_PER_IMAGE and not reading.tile:
         raise UsageError(
             f"An image of {size} has {values:,} values, and the limit is "
-            f"{MOST_VALUES_PER_IMAGE:,}. Shrink them, with --resize 64 for one."
+            f"{MOST_VALUES_PER_IMAGE:,}. Cut them up with --tile 32, or give --resize."
         )
     if count * values > MOST_VALUES:
         raise UsageError(

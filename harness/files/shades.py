@@ -1,6 +1,7 @@
 """Which stored values are black and white, and the way to and from 8-bit grey."""
 
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -142,14 +143,16 @@ def quantised(grey: NDArray[np.uint8], levels: int) -> NDArray[np.uint8]:
     return grey if levels == 256 else (np.arange(256) * levels // 256).astype(np.uint8)[grey]
 
 
-def greys_of_levels(grey: NDArray[np.uint8], known: Mask, levels: int) -> NDArray[np.float64]:
+def greys_of_levels(stacks: Sequence[tuple[NDArray[np.uint8], Mask]], levels: int) -> NDArray[Any]:
     """What each level stands for, as (channel, level): the mean of its known greys, if any."""
     level_of = quantised(every := np.arange(256, dtype=np.uint8), levels)
-    step, tables = max(BLOCK // grey[0].size, 1), []
-    for channel in range(grey.shape[1]):
+    tables = []
+    for channel in range(stacks[0][0].shape[1]):
         counts = np.zeros(256)
-        for rows in (np.s_[start : start + step, channel] for start in range(0, len(grey), step)):
-            counts += np.bincount(grey[rows][known[rows]], minlength=256)
+        for grey, known in stacks if levels < 256 else ():
+            step = max(BLOCK // grey[0].size, 1)
+            for rows in (np.s_[at : at + step, channel] for at in range(0, len(grey), step)):
+                counts += np.bincount(grey[rows][known[rows]], minlength=256)
         sums, sizes = (np.bincount(level_of, weights) for weights in (counts * every, counts))
         tables.append(np.where(sizes > 0, sums / sizes.clip(1), np.linspace(0, 255, levels)))
     return np.array(tables)

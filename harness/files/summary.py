@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..data.images import Mask
 from ..data.splits import Incomplete
 from ..data.tables import Table
 from .arrays import ArrayStack
@@ -19,21 +20,33 @@ def line(name: str, parts: dict[str, Incomplete], *notes: str) -> str:
     """`parts` are by what they are for, such as "training"."""
     first = next(iter(parts.values()))
     counts = " and ".join(f"{len(one):,} {part}".strip() for part, one in parts.items())
-    values = sum(one.observed.size for one in parts.values())
-    share = 1 - sum(np.count_nonzero(one.observed) for one in parts.values()) / values
+    if isinstance(first, Table):
+        kinds = Counter(column.kind for column in first.columns).most_common()
+        form = f"{len(first.columns)} columns ({', '.join(f'{n} {kind}' for kind, n in kinds)})"
+    else:
+        form = _form([first.observed], first.levels)
+    masks = [one.observed for one in parts.values()]
+    return _line(name, f"{counts} {first.noun} of {form}", masks, notes)
+
+
+def of_stacks(name: str, masks: Sequence[Mask], levels: int, *notes: str) -> str:
+    """The same for images that may differ in size."""
+    count = sum(map(len, masks))
+    return _line(
+        name, f"{count:,} image{'s' * (count > 1)} of {_form(masks, levels)}", masks, notes
+    )
+
+
+def _line(name: str, what: str, masks: Sequence[Mask], notes: Sequence[str]) -> str:
+    share = 1 - sum(map(np.count_nonzero, masks)) / sum(mask.size for mask in masks)
     unknown = f"{share:.1%}" if share >= 0.001 else "under 0.1%" if share else "none"
-    read = f"Read {name}: {counts} {first.noun} of {form_of(first)}, {unknown} unknown."
-    return " ".join(filter(None, [read, *notes]))
+    return " ".join(filter(None, [f"Read {name}: {what}, {unknown} unknown.", *notes]))
 
 
-def form_of(examples: Incomplete) -> str:
-    if isinstance(examples, Table):
-        kinds = Counter(column.kind for column in examples.columns)
-        counts = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common())
-        return f"{len(examples.columns)} columns ({counts})"
-    (channels, rows, columns), levels = examples.form
+def _form(masks: Sequence[Mask], levels: int) -> str:
+    channels, sizes = masks[0].shape[1], {"x".join(map(str, mask.shape[2:])) for mask in masks}
     colours = {1: "grey", 3: "colour"}.get(channels, f"{channels} channels")
-    return f"{rows}x{columns}, {colours}, {levels} levels"
+    return f"{min(sizes) if len(sizes) == 1 else 'several sizes'}, {colours}, {levels} levels"
 
 
 def notes(contents: Contents) -> list[str]:

@@ -1,45 +1,38 @@
-"""Fills the holes in a user's own files, with a model that is trained on those very files."""
+"""Fills the holes in a user's own data, with a model that is first checked on known values."""
 
 import shutil
+import tempfile
 import uuid
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ..contract.figures import Gallery, mosaic, png
-from ..contract.queries import PREDICT, SAMPLE, Examinee, chunk_size
-from ..data.images import Images, Mask
+from ..contract.figures import Gallery, png
+from ..contract.queries import PREDICT, SAMPLE, Examinee
 from ..data.splits import Split
 from ..errors import UsageError
-from ..files import summary, writing
-from ..files.finding import find
-from ..files.loading import Loaded, load_images
+from ..files.datasets import is_table
+from ..files.filling.fillable import COMPLETED, UNCERTAINTY, Check, Fillable
 from ..files.members import locate
 from ..files.places import Place
-from ..files.shades import greys_of_levels
-from ..files.stacks import Stack
-from ..files.writing import COMPLETED, UNCERTAINTY, Answers
 from ..reports.drawing import draw
 from ..support.folders import writing_to
-from ..support.progress import reporter, say
+from ..support.progress import say
 from .datasets import Data, Source, last_part
-from .plan import lacking, lone_job
-from .request import Request
+from .jobs import Job
+from .plan import lacking, lone_job, options_by_model
+from .request import FILLERS, Request
 from .runner import Runner
 from .workers import place_for
 
 PREVIEW = "preview.png"
-PICTURED = 12
-FILES_AT_A_TIME = 500
 
 
 def fill(path: str, request: Request, out: Path) -> list[Path]:
     """What was made in `out`. It appears there only once all of it is whole."""
-    if not locate(path):
-        raise UsageError(f"There is no file or folder {path}.")
-    Source(path, reading=request.reading).check_apart(out)
+    for text in filter(None, [path, request.train]):
+        if not (locate(text) or text in request.frames):
+            raise UsageError(f"There is no file or folder {text}.")
+        Source(text, reading=request.reading).check_apart(out)
     for name in COMPLETED, UNCERTAINTY, PREVIEW, "draw-*":
         for taken in out.glob(name):
             raise UsageError(f"{taken} exists, and is never overwritten. Give another --out.")
@@ -53,95 +46,83 @@ def fill(path: str, request: Request, out: Path) -> list[Path]:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _fill(runner: Runner, path: str, request: Request, draft: Path) -> None:
-    name = last_part(path)
-    try:
-        contents = find(Place.of(path, "PATH"), request.reading)
-        loaded = load_images(contents.stacks, request.reading, reporter(name))
-        for stack in contents.stacks:
-            stack.check_lossless()
-    except UsageError as error:
-        raise UsageError(f"Cannot load {name}: {error}") from error
-    say(summary.line(name, {"": (images := loaded.images)}, *summary.notes(contents)))
-    if not loaded.holed:
-        raise UsageError(
-            f"{name} has nothing to fill. Mark missing pixels with NaN or with transparency, or "
-            "give --holes or --missing-value."
-        )
-    if images.observed.all():
-        say("Every hole is smaller than a resized pixel, so it gets the mean of its surroundings.")
-    job = lone_job(runner, request, path)
-    if reason := lacking(runner, job.model, "fill", (SAMPLE, PREDICT)):
-        raise UsageError(reason)
-    assert job.source
-    runner.loaded[job.source] = Data(Split(images), Split(images[:0]))
-    try:
-        runner.offer(job)
-    except UsageError as error:
-        raise UsageError(f"{job.model} cannot fill {name}: {error}") from None
+def fill_frame(name: str, request: Request) -> dict[str, Any]:
+    """The DataFrames that stand for those folders."""
+    with place_for(request) as place, tempfile.TemporaryDirectory() as scratch:
+        return place.call(_fill, name, request, Path(scratch, "unused"))
+
+
+def _fill(runner: Runner, path: str, request: Request, draft: Path) -> dict[str, Any]:
+    data = _read(path, request)
+    say(data.summary)
+    jobs = _jobs(runner, path, request, data)
     with writing_to(draft.parent):  # found out now, not after training
         draft.mkdir(parents=True)
-    model = runner.examinee(job, runner.fit(job))
-    if not model.offers(SAMPLE):
-        say(f"{job.model} only predicts, so there are no draws and no uncertainty.")
-    with runner.timed():
-        _fill_all(model, loaded, contents.stacks, request.draws, draft)
+    tried: dict[str, tuple[Check, Examinee]] = {}
+    for job in jobs:
+        model = runner.examinee(job, runner.fit(job))
+        with runner.timed():
+            tried[job.model] = (check := data.check(model, request.draws)), model
+        spread = "no draws" if check.variances is None else f"spread {check.spread():.2f}"
+        say(
+            f"Checked {job.model} on {len(check.errors):,} known values, hidden in the shapes of "
+            f"the holes: error {check.error:.3g}, {spread}."
+        )
+    check, model = tried[best := min(tried, key=lambda name: tried[name][0].error)]
+    why = ", which has the least error" * (len(tried) > 1)
+    say(f"Filling with {best}{why}. An error is in units {data.unit}.")
+    if check.variances is None:
+        say(f"{best} only predicts, so there are no draws and no uncertainty.")
+    else:
+        say("A spread of 1 means draws as wide as the errors. The uncertainty is corrected to it.")
+    with runner.timed(), writing_to(draft.parent):
+        made = data.write(model, request.draws, check, draft)
+        if made and path not in request.frames:
+            parts = {
+                name: Gallery(caption="", shared={}, own=png(one)) for name, one in made.items()
+            }
+            (draft / PREVIEW).write_bytes(draw(parts, {}, ["png"])[0])
+            return {}
+    return made
 
 
-def _fill_all(
-    model: Examinee, loaded: Loaded, stacks: list[Stack], draws: int, folder: Path
-) -> None:
-    images, names, done = loaded.images, {stack.name.lower() for stack in stacks}, 0
-    greys = greys_of_levels(loaded.grey, images.observed, images.levels)
-    groups = range(0, len(stacks), FILES_AT_A_TIME)
-    for first in reporter("filling")(groups) if len(groups) > 1 else groups:
-        group = np.s_[first : first + FILES_AT_A_TIME]
-        ends = np.cumsum([0, *map(len, stacks[group])])
-        rows, done = np.s_[done : done + ends[-1]], done + ends[-1]
-        answers = _ask(model, images[rows], loaded.grey[rows], greys, draws)
-        with writing_to(folder.parent):
-            for stack, span, start, end in zip(
-                stacks[group], loaded.spans[group], ends, ends[1:], strict=False
-            ):
-                own = {name: answer[start:end] for name, answer in answers.items()}
-                writing.write(stack, span, own, folder, names)
-            if not (images.observed[rows].all() or (folder / PREVIEW).exists()):
-                (folder / PREVIEW).write_bytes(
-                    _preview(images.observed[rows], loaded.grey[rows], answers)
-                )
+def _read(path: str, request: Request) -> Fillable:
+    def source(text: str, option: str) -> Any:
+        return request.frames[text] if text in request.frames else Place.of(text, option)
+
+    name = last_part(path)
+    try:
+        own = source(path, "PATH")
+        others = source(request.train, "--train") if request.train else None
+        if others is not None and is_table(own) != is_table(others):
+            raise UsageError("--train must be of the same kind: images, or a table.")
+        if is_table(own):
+            from ..files.filling.tables import FillableTable  # it loads pandas
+
+            return FillableTable(name, own, others, request.reading)
+        from ..files.filling.images import FillableImages
+
+        return FillableImages(name, own, others, request.reading)
+    except UsageError as error:
+        raise UsageError(f"Cannot fill {name}: {error}") from error
 
 
-def _ask(
-    model: Examinee, images: Images, grey: NDArray[np.uint8], greys: NDArray[Any], draws: int
-) -> Answers:
-    """The answers as greys. `grey` has the images' own, and `greys` those of each level."""
-    answers: Answers = {}
-    channel = np.arange(len(greys))[:, None, None]
-    for rows in model.chunks(len(images), "filling", chunk_size(images)):
-        shown, found = images[rows], {}
-        if model.offers(SAMPLE):
-            drawn = greys.round().astype(np.uint8)[channel, model.ask(SAMPLE, shown, draws)]
-            drawn = np.where(shown.observed, grey[rows], drawn)
-            found = {f"draw-{number}": one for number, one in enumerate(drawn, 1)}
-            found |= {COMPLETED: drawn.mean(0, np.float32), UNCERTAINTY: drawn.std(0, np.float32)}
-        if model.offers(PREDICT):
-            means, levels = model.ask(PREDICT, shown), np.linspace(0, 1, shown.levels)
-            means = np.stack(
-                [np.interp(means[:, at], levels, row) for at, row in enumerate(greys)], 1
-            )
-            found[COMPLETED] = np.where(shown.observed, grey[rows], means.astype(np.float32))
-        for name, part in found.items():
-            if name not in answers:
-                answers[name] = np.empty(images.values.shape, part.dtype)
-            answers[name][rows] = part
-    return answers
-
-
-def _preview(observed: Mask, grey: NDArray[np.uint8], answers: Answers) -> bytes:
-    rows = np.flatnonzero(~observed.all((1, 2, 3)))[:PICTURED]
-    strips = {"observed": mosaic(grey[None, rows] / 255, observed[None, rows])}
-    for name in filter(answers.__contains__, [COMPLETED, "draw-1", "draw-2", UNCERTAINTY]):
-        shades = answers[name][None, rows] / 255
-        strips[name] = mosaic(2 * shades.mean(2, keepdims=True) if name == UNCERTAINTY else shades)
-    parts = {name: Gallery(caption="", shared={}, own=png(strip)) for name, strip in strips.items()}
-    return draw(parts, {}, ["png"])[0]
+def _jobs(runner: Runner, path: str, request: Request, data: Fillable) -> list[Job]:
+    """One for each model that takes the data. An option goes to each that has it."""
+    models = request.model or FILLERS[data.kind]
+    runner.loaded[request.source(path)] = Data(Split(data.train), Split(data.train[:0]))
+    jobs, refusals = [], []
+    for model, options in options_by_model(runner, models, request.options).items():
+        job = lone_job(runner, request.but(model=[model], options=options), path)
+        if reason := lacking(runner, model, "fill", (SAMPLE, PREDICT)):
+            raise UsageError(reason)
+        try:
+            runner.offer(job)
+            jobs.append(job)
+        except UsageError as error:
+            refusals.append(f"{model} cannot fill {last_part(path)}: {error}")
+    if not jobs:
+        raise UsageError(" ".join(refusals))
+    for refusal in refusals:
+        say(f"Skipped: {refusal}")
+    return jobs

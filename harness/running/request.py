@@ -29,10 +29,17 @@ _SCORING = ("metric", "keep_answers")
 SUITE = (*AXES, *_DATA, "limit", *_SCORING, "options", "device")
 RUN = (*AXES, "suite", *_DATA, "limit", *_SCORING, *_MODEL, "scheduler", "out", "force")
 FIT = (*AXES, *_DATA, *_MODEL)
-FILL = ("model", "seed", "draws", *READING, *_MODEL)
+FILL = ("model", "train", "seed", "draws", *READING, *_MODEL)
 CHECK = ("model", "task", "dataset", *READING, *_MODEL)
 CASES = (*AXES[1:], *_DATA, "limit")
 SCORE = (*_SCORING, "plugins", "out")
+
+# The models that `fill` chooses from by default, for each kind of data.
+FILLERS = {
+    "images": ["gaussian", "one-pass"],
+    "tiles": ["gaussian", "mixture"],
+    "table": ["gaussian", "masked-diffusion"],
+}
 
 
 class Request(Reading, frozen=True, kw_only=True):
@@ -82,6 +89,9 @@ class Request(Reading, frozen=True, kw_only=True):
     train_limit: Annotated[Positive | None, about("Train on only the first N examples.", "N")] = (
         None
     )
+    train: Annotated[
+        str | None, about("Learn from these files instead. The fit is stored and reused.", "PATH")
+    ] = None
     draws: Annotated[
         int,
         Meta(ge=2, le=100),
@@ -115,7 +125,7 @@ class Request(Reading, frozen=True, kw_only=True):
         if unexpected := given.keys() - set(allowed):
             raise unknown("key", min(unexpected), allowed)
         fields = {name: value for name, value in given.items() if value is not None}
-        fields |= _with_frames_named(fields["dataset"]) if "dataset" in fields else {}
+        fields |= _with_frames_named(fields)
         fields |= {
             name: listed(fields[name])
             for name in (*AXES, "train_task", "metric", "plugins")
@@ -131,6 +141,8 @@ class Request(Reading, frozen=True, kw_only=True):
             }
             if not {"timeout", "scheduler"} & fields.keys():
                 fields.setdefault("jobs", 0)  # a class may rely on the state of this process
+        if isinstance(fields.get("train"), os.PathLike):
+            fields["train"] = os.fspath(fields["train"])
         if "dataset" in fields:
             paths = fields["dataset"]
             fields["dataset"] = [os.fspath(p) if isinstance(p, os.PathLike) else p for p in paths]
@@ -182,11 +194,16 @@ def is_frame(given: Any) -> bool:
     return hasattr(given, "iloc") and hasattr(given, "columns")
 
 
-def _with_frames_named(given: Any) -> dict[str, Any]:
-    datasets = list(given) if isinstance(given, list | tuple) else [given]
+def _with_frames_named(fields: dict[str, Any]) -> dict[str, Any]:
     frames: dict[str, Any] = {}
-    for place, one in enumerate(datasets):
-        if is_frame(one):
-            datasets[place] = f"dataframe-{len(frames) + 1}" if frames else "dataframe"
-            frames[datasets[place]] = one
-    return {"dataset": datasets, "frames": frames} if frames else {}
+
+    def named(given: Any) -> Any:
+        if isinstance(given, list | tuple):
+            return list(map(named, given))
+        if not is_frame(given):
+            return given
+        frames[name := f"dataframe-{len(frames) + 1}" if frames else "dataframe"] = given
+        return name
+
+    found = {name: named(fields[name]) for name in ("dataset", "train") if name in fields}
+    return found | {"frames": frames} if frames else {}

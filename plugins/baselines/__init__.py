@@ -14,4 +14,5 @@ def harness_models() -> dict[str, str]:
         "knn": f"{__name__}.neighbours:NearestNeighbours",
         "mice": f"{__name__}.chained:Mice",
         "missforest": f"{__name__}.chained:MissForest",
+        "mixture": f"{__name__}.mixture:Mixture",
     }

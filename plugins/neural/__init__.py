@@ -9,6 +9,7 @@ def harness_models() -> dict[str, str]:
         "masked-diffusion": f"{__name__}.diffusion:MaskedDiffusion",
         "miwae": f"{__name__}.miwae:Miwae",
         "not-miwae": f"{__name__}.miwae:NotMiwae",
+        "one-pass": f"{__name__}.one_pass:OnePass",
         "rbm": f"{__name__}.rbm:RestrictedBoltzmann",
         "unet": f"{__name__}.unet:UNet",
     }

@@ -1,43 +1,39 @@
 """`masked-diffusion` for images."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
 from torch import Tensor
 
 import harness
 
+from .holes import SAMPLED, for_training, rarities
 from .muon import with_adam
 from .restorer import Restorer
 from .storage import restore, store
-from .training import Settings, epochs_for, scheduled_batches, tensors
+from .training import Settings, check_values, epochs_for, passes, scheduled_batches, tensors
 
-WIDTH, USUAL_EPOCHS, BATCH, PASSES = 24, 10, 64, 8
+WIDTH, USUAL_EPOCHS, BATCH, PASSES = 24, 10, 64, 4
 RATE, MOMENTUM, WEIGHT_DECAY = 0.015, 0.85, 0.05
 WHOLE_HOLES = 0.6  # the share of second holes that stay closed, as a first step meets them
 RANKED_WEIGHT = 30  # of the ranked probability score, against the cross-entropy
-RAREST = 0.1  # a pixel that is known less often than this gets no further weight
-VALUES_PER_PASS = 2**16
-MOST_VALUES = 2**16  # per image
+COUPLING = "coupling.safetensors"
 
 
 @dataclass
 class ImageDiffusion:
     network: Restorer
+    mixing: NDArray[np.float64]  # (channel, channel): of the noise behind a draw
+    neighbourly: float = 0.0  # the weight of an adjacent pixel's noise
 
     @staticmethod
     def accept(train: harness.Images) -> None:
-        if (values := train.values[0].size) > MOST_VALUES:
-            raise harness.UsageError(
-                f"It is limited to {MOST_VALUES:,} values per image, and these have {values:,}. "
-                "Use smaller images."
-            )
+        check_values(train)
 
     @classmethod
     def fitted(cls, train: harness.Images, given: Settings, ctx: harness.Context) -> Self:
@@ -47,10 +43,7 @@ class ImageDiffusion:
         optimisers = with_adam(
             network.to(ctx.device), network.matrices(), rate, MOMENTUM, WEIGHT_DECAY
         )
-        # A pixel is asked for when it is missing, and can be learned only when it is not.
-        weights = torch.from_numpy(1 / train.observed.mean(0).clip(RAREST)).float().to(ctx.device)
-        # Where there are real holes they are borrowed, so the network cannot tell the two apart.
-        holes = harness.second_holes(train, ctx.corruption if train.observed.all() else None)
+        weights, holes = torch.from_numpy(rarities(train)).to(ctx.device), for_training(train, ctx)
         epochs = given.epochs or epochs_for(len(train), USUAL_EPOCHS)
         size = max(
             min(given.batch_size or BATCH, len(train) // 8), 1
@@ -68,13 +61,15 @@ class ImageDiffusion:
             ctx.log(loss=loss)
             for optimiser in optimisers:
                 optimiser.step()
-        return cls(network)
+        model = cls(network, np.eye(channels))
+        model._couple(train[ctx.rng.permutation(len(train))[:SAMPLED]], holes, ctx)
+        return model
 
     @torch.no_grad()
     def predict(self, images: harness.Images, ctx: harness.Context) -> NDArray[np.float32]:
         network, greys = self.network.to(ctx.device), torch.linspace(0, 1, images.levels)
         means = []
-        for shades, shown in _passes(images, ctx):
+        for shades, shown in passes(images, ctx):
             shades[~shown] = network(shades, shown, ~shown).softmax(-1) @ greys.to(shades)
             means.append(shades.clamp(0, 1).cpu())
         return torch.cat(means).numpy()
@@ -85,44 +80,96 @@ class ImageDiffusion:
     ) -> NDArray[np.uint8]:
         self.network.to(ctx.device)
         drawn = [
-            self._unmask(shades, shown, images.levels, steps or PASSES, ctx.rng).cpu()
-            for _ in range(draws)
-            for shades, shown in _passes(images, ctx)
+            self._unmask(shades, shown, draws, images.levels, steps or PASSES, ctx.rng).cpu()
+            for shades, shown in passes(images, ctx)
         ]
-        levels = (torch.cat(drawn) * (images.levels - 1)).round().byte()
-        return levels.view(draws, *images.values.shape).numpy()
+        return (torch.cat(drawn, 1) * (images.levels - 1)).round().byte().numpy()
 
     def save(self, folder: Path) -> None:
         store(self.network, folder)
+        coupling = {"mixing": self.mixing, "neighbourly": np.array([self.neighbourly])}
+        save_file(coupling, Path(folder, COUPLING))
 
     @classmethod
     def loaded(cls, folder: Path) -> Self:
-        return cls(restore(Restorer, folder))
+        """One that was stored without a coupling draws the values of a step independently."""
+        network, path = restore(Restorer, folder), Path(folder, COUPLING)
+        if not path.exists():
+            return cls(network, np.eye(int(network.get_buffer("shape")[0])))
+        coupling = load_file(path)
+        return cls(network, coupling["mixing"], coupling["neighbourly"].item())
+
+    def _couple(
+        self, some: harness.Images, holes: harness.Corruption, ctx: harness.Context
+    ) -> None:
+        """Correlate the noise of channels and of neighbours as the errors of the mean are."""
+        shown = some.keep(holes(some, ctx.rng))
+        errors = np.where(some.observed, self.predict(shown, ctx) - some.scaled(), 0).astype(float)
+        by_channel = errors.swapaxes(0, 1).reshape(len(self.mixing), -1)
+        root = np.linalg.cholesky(by_channel @ by_channel.T + 1e-6 * np.eye(len(self.mixing)))
+        self.mixing = root / np.linalg.norm(root, axis=1, keepdims=True)
+        products = (errors[..., 1:] * errors[..., :-1]).sum()
+        self.neighbourly = float(np.clip(products / max(np.square(errors).sum(), 1e-9), 0, 1))
 
     def _unmask(
-        self, shades: Tensor, shown: Tensor, levels: int, steps: int, rng: np.random.Generator
+        self,
+        start: Tensor,
+        known: Tensor,
+        draws: int,
+        levels: int,
+        steps: int,
+        rng: np.random.Generator,
     ) -> Tensor:
-        """Each hidden value is drawn at a random time of its own, given those before it.
+        """Each hidden pixel is drawn at a random time of its own, given those before it.
 
-        Values that fall in one step are drawn independently. The first few settle what the image
-        shows, so the steps start short.
+        The first few settle what the image shows, so the steps start short. The draws share the
+        first step's pass.
         """
-        times, uniform = torch.from_numpy(rng.random((2, *shades.shape), np.float32)).to(shades)
-        for start, end in pairwise(np.linspace(0, 1, steps + 1) ** 2):
-            due = ~shown & (start <= times) & (times < end)
-            thresholds = self.network(shades, shown, due).softmax(-1).cumsum(-1)[:, :-1]
-            shades[due] = (thresholds <= uniform[due][:, None]).sum(-1) / (levels - 1)
-            shown = shown | due
-        return shades
+        first = self.network(start, known, ~known).softmax(-1).cumsum(-1)
+        found = []
+        for _ in range(draws):
+            shades, shown = start.clone(), known
+            times = torch.from_numpy(rng.random(start[:, :1].shape, np.float32)).to(start)
+            for step, end in enumerate(np.linspace(0, 1, steps + 1)[1:] ** 2):
+                due = ~shown & (times < end)
+                totals = (
+                    self.network(shades, shown, due).softmax(-1).cumsum(-1)
+                    if step
+                    else first[due[~known]]
+                )
+                uniform = self._uniform(start, rng)[due]
+                shades[due] = (totals[:, :-1] <= uniform[:, None]).sum(-1) / (levels - 1)
+                shown = shown | due
+            found.append(shades)
+        return torch.stack(found)
+
+    def _uniform(self, like: Tensor, rng: np.random.Generator) -> Tensor:
+        """Uniform numbers that agree among a pixel's channels, and somewhat among neighbours.
+
+        Values that fall in one step then keep their own distributions, without the speckle of
+        independent draws.
+        """
+        count, channels, rows, columns = like.shape
+        noise = torch.from_numpy(
+            rng.standard_normal((count, channels, rows + 2, columns + 2), np.float32)
+        ).to(like)
+        for axis in 2, 3:
+            before, here, after = noise.unfold(axis, 3, 1).unbind(-1)
+            noise = (here + self.neighbourly * (before + after)) / (
+                1 + 2 * self.neighbourly**2
+            ) ** 0.5
+        return torch.special.ndtr(
+            torch.einsum("dc,ncyx->ndyx", like.new_tensor(self.mixing), noise)
+        )
 
 
 def _shown(
     images: harness.Images, holes: harness.Corruption, rng: np.random.Generator
 ) -> harness.Mask:
     """The pixels that stay. Some second holes are partly open, as later steps meet them."""
-    count = len(images)
+    count, _, *size = images.values.shape
     opened = rng.random((count, 1, 1, 1)) ** 2 * (rng.random((count, 1, 1, 1)) > WHOLE_HOLES)
-    return images.observed & (holes(images, rng) | (rng.random(images.values.shape) < opened))
+    return images.observed & (holes(images, rng) | (rng.random((count, 1, *size)) < opened))
 
 
 def _losses(logits: Tensor, truth: Tensor) -> Tensor:
@@ -131,9 +178,3 @@ def _losses(logits: Tensor, truth: Tensor) -> Tensor:
     below = truth[:, None] <= torch.arange(logits.shape[1] - 1, device=truth.device)
     ranked = (log_probabilities.exp().cumsum(-1)[:, :-1] - below.to(logits)).square().mean(-1)
     return ranked - log_probabilities.gather(1, truth[:, None])[:, 0] / RANKED_WEIGHT
-
-
-def _passes(images: harness.Images, ctx: harness.Context) -> Iterator[tuple[Tensor, Tensor]]:
-    """The images as tensors, in parts whose feature maps stay in the processor's cache."""
-    step = len(images) if ctx.device != "cpu" else max(VALUES_PER_PASS // images.values[0].size, 1)
-    return (tensors(images[at : at + step], ctx.device) for at in range(0, len(images), step))

@@ -18,6 +18,8 @@ WARM_UP = 0.05
 COOL_DOWN = 0.5
 FEWEST_IMAGES_SEEN = 30_000
 MOST_EPOCHS = 100
+VALUES_PER_PASS = 2**16
+MOST_VALUES = 2**16  # of an image
 
 Epochs = Annotated[
     Annotated[int, Meta(ge=1)] | None,
@@ -70,3 +72,17 @@ def tensors(images: harness.Images, device: str) -> tuple[Tensor, Tensor]:
     """The shades in [0, 1], and the mask."""
     shades = torch.from_numpy(images.scaled()).to(device)
     return shades, torch.tensor(images.observed, device=device)
+
+
+def passes(images: harness.Images, ctx: harness.Context) -> Iterator[tuple[Tensor, Tensor]]:
+    """The images as tensors, in parts whose feature maps stay in the processor's cache."""
+    step = len(images) if ctx.device != "cpu" else max(VALUES_PER_PASS // images.values[0].size, 1)
+    return (tensors(images[at : at + step], ctx.device) for at in range(0, len(images), step))
+
+
+def check_values(train: harness.Images) -> None:
+    if (values := train.values[0].size) > MOST_VALUES:
+        raise harness.UsageError(
+            f"It is limited to {MOST_VALUES:,} values per image, and these have {values:,}. "
+            "Use smaller images, or --tile."
+        )

@@ -29,6 +29,11 @@ class Habits:
     marks: set[str] = field(default_factory=set)  # decimal marks that some column must have
     gaps: set[str] = field(default_factory=set)  # what stands for a gap beyond doubt
 
+    @property
+    def mark(self) -> str:
+        """The decimal mark to write."""
+        return max(self.marks, default=".")
+
     def note(self, column: "Stored") -> None:
         if len(column.readings) == 1:
             self.marks.update(column.readings)
@@ -87,7 +92,7 @@ class Stored:
                 return reason
             self._refuse_stray_words()
         known = ~(self.blank | self.marked | self._words_for_gaps(habits))
-        return self._categories(self.texts.to_numpy(object), known)
+        return self._categories(self.texts.to_numpy(object), known, habits.mark)
 
     def _numbers(self, habits: Habits) -> Parsed | str:
         marks = [mark for mark in self.readings if mark in habits.marks] or list(self.readings)
@@ -106,13 +111,17 @@ class Stored:
         whole = bool((first[known] % 1 == 0).all())
         if self.category:
             names = np.array([f"{value:.15g}" for value in first], object)
-            return self._categories(names, known)
+            return self._categories(names, known, habits.mark)
         values = np.where(known, first, np.nan)[self.codes]
         if whole and self._is_identifier(values[~np.isnan(values)]):
             return "identifier"
-        return Parsed(Column(self.name, "integer" if whole else "number"), values, mark=marks[0])
+        return Parsed(
+            Column(self.name, "integer" if whole else "number"),
+            values,
+            mark=marks[0] if len(marks) == 1 else habits.mark,
+        )
 
-    def _categories(self, names: NDArray[Any], known: Mask) -> Parsed:
+    def _categories(self, names: NDArray[Any], known: Mask, mark: str) -> Parsed:
         categories, first, index = np.unique(names[known], return_index=True, return_inverse=True)
         if len(categories) > MOST_CATEGORIES:
             raise UsageError(
@@ -122,7 +131,8 @@ class Stored:
         values = np.full(len(names), np.nan)
         values[known] = index
         stored = np.asarray(self.distinct, object)[known][first]
-        return Parsed(Column(self.name, "category", tuple(categories)), values[self.codes], stored)
+        column = Column(self.name, "category", tuple(categories))
+        return Parsed(column, values[self.codes], stored, mark)
 
     def _is_identifier(self, values: NDArray[np.float64]) -> bool:
         distinct, named = np.unique(values), words(self.name)

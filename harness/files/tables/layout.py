@@ -30,12 +30,13 @@ def _is_header(first: Row, below: Sequence[Row]) -> bool:
     columns = [{cell for cell in cells if not is_gap(cell)} for cells in zip(*below, strict=True)]
     pairs = [(top, cells) for top, cells in zip(first, columns, strict=False) if not is_gap(top)]
     numeric = [top for top, cells in pairs if cells and 2 * sum(map(is_number, cells)) > len(cells)]
-    if not all(map(is_number, numeric)):
+    numbered = [str(top) for top, _ in pairs] == list(map(str, range(len(pairs))))  # by pandas
+    if (numbered and len(pairs) > 2) or not all(map(is_number, numeric)):
         return True
     words = [top in cells for top, cells in pairs if not is_number(top)]
     if not numeric:
         return 2 * sum(words) <= len(words) - 1
-    # Numbers that count up are years, or what pandas calls columns without names.
+    # Numbers that count up are years, or number the columns from 0.
     counts = [int(top) for top in numeric if str(top).isdecimal()]
     steps = {after - before for before, after in pairwise(counts)}
     named = len(counts) == len(numeric) and steps == {1} and not any(words)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...data.images import Mask
 from ...data.splits import Split
 from ...data.tables import Table
 from ...errors import UsageError, unknown
@@ -31,6 +32,8 @@ class Loaded:
     parsed: dict[int, Parsed]  # the modelled columns, by their place in the first sheet
     carried: dict[str, str]  # the others' names, each with the reason
     passed_over: list[Member]
+    places: list[list[int]]  # where each sheet has the columns of the first
+    blank: Mask  # (row,): whether every cell is empty
 
     def splits(self) -> tuple[Split, Split]:
         """A row with nothing known can be neither learned from nor scored, and is left out."""
@@ -62,8 +65,8 @@ class Loaded:
         return found + [[name, f"carried: {why}", "", ""] for name, why in self.carried.items()]
 
 
-def load(source: Any, reading: Reading) -> Loaded:
-    """The table at a place or in a DataFrame, followed by any test part."""
+def load(source: Any, reading: Reading, others: Any = None) -> Loaded:
+    """The table at a place or in a DataFrame, followed by any test part and any `others`."""
     reading.refuse(OF_IMAGES, "images, and this is a table")
     home = source if isinstance(source, Place) else None
     test = Place.of(reading.test, "--test", home) if reading.test else None
@@ -76,10 +79,13 @@ def load(source: Any, reading: Reading) -> Loaded:
         passed_over = [
             one for one in home.every if one not in chosen + (test.chosen if test else [])
         ]
-    if test:
-        if len(tables := _tables(test)) != 1:
-            raise UsageError(f"--test {reading.test} must be one table.")
-        sheets.append(_sheet(tables[0], test.sheet))
+    for option, other in ("--test", test), ("--train", others):
+        if isinstance(other, Place):
+            if len(tables := _tables(other)) != 1:
+                raise UsageError(f"{option} must be one table.")
+            sheets.append(_sheet(tables[0], other.sheet))
+        elif other is not None:
+            sheets.append(Frame.of(f"the DataFrame of {option}", other))
     return _interpreted(sheets, reading, passed_over)
 
 
@@ -123,7 +129,11 @@ def _sheet(member: Member, title: str | None) -> Sheet:
 
 def _interpreted(sheets: Sequence[Sheet], reading: Reading, passed_over: list[Member]) -> Loaded:
     first, names = sheets[0], _names(sheets[0])
-    parts = [first.cells, *(_aligned(other, first) for other in sheets[1:])]
+    places = [_aligned(sheet, first) for sheet in sheets]
+    parts = [
+        s.cells[own].set_axis(range(len(own)), axis=1)
+        for s, own in zip(sheets, places, strict=True)
+    ]
     check_table_size(sum(map(len, parts)), len(names))
     ignored, categories = (_places(given, names) for given in (reading.ignore, reading.category))
     habits, typed = Habits(), all(sheet.typed for sheet in sheets)
@@ -147,7 +157,8 @@ def _interpreted(sheets: Sequence[Sheet], reading: Reading, passed_over: list[Me
         )
     values = np.stack([one.values for one in parsed.values()], 1)
     table = Table(values, columns=[one.column for one in parsed.values()])
-    return Loaded(list(sheets), table, parsed, carried, passed_over)
+    blank = np.all([one.texts.eq("").to_numpy(bool)[one.codes] for one in stored.values()], 0)
+    return Loaded(list(sheets), table, parsed, carried, passed_over, places, blank)
 
 
 def _names(sheet: Sheet) -> list[str]:
@@ -160,14 +171,14 @@ def _names(sheet: Sheet) -> list[str]:
     ]
 
 
-def _aligned(other: Sheet, first: Sheet) -> pd.DataFrame:
-    """Another part's cells, in the order of the first part's columns."""
+def _aligned(other: Sheet, first: Sheet) -> list[int]:
+    """Where another part has each of the first part's columns."""
     ours, theirs = _names(first), _names(other)
     if len(ours) == len(theirs) and not (first.headings and other.headings):
-        return other.cells
+        return list(range(len(ours)))
     if differing := sorted(set(ours) ^ set(theirs)):
         raise UsageError(f"Only one of {first.name} and {other.name} has {some(differing)}.")
-    return other.cells[list(map(theirs.index, ours))].set_axis(range(len(ours)), axis=1)
+    return list(map(theirs.index, ours))
 
 
 def _places(given: Sequence[str], names: list[str]) -> set[int]:

@@ -30,6 +30,7 @@ class Worksheet(Sheet):
                     cell.data_type = "s"  # or a leading = would make it a formula
                 if numeric:
                     cell.number_format = "General"
+        path.parent.mkdir(exist_ok=True)
         book.save(path)
 
 

@@ -61,7 +61,8 @@ def test_arrays_keep_their_type_their_layout_and_every_known_bit(save, ctx, know
     assert (completed.dtype, completed.shape) == (truth.dtype, truth.shape)
     np.testing.assert_array_equal(completed[known], truth[known])
     assert abs(completed / white - shades)[~known].mean() < 0.1
-    np.testing.assert_allclose(uncertainty, np.std(draws, 0, dtype=float), atol=white / 1000)
+    spread = np.std(draws, 0, dtype=float)
+    np.testing.assert_allclose(uncertainty / uncertainty.max(), spread / spread.max(), atol=0.02)
 
 
 def test_names_that_differ_in_their_suffix_stay_apart(save, holed, colour):
@@ -119,7 +120,7 @@ def test_a_level_comes_back_as_the_shades_that_it_stands_for(save, known, model)
 
 
 def test_holes_smaller_than_a_resized_pixel_get_the_shade_around_them(save, ctx):
-    flat = np.where(ctx.rng.random((6, 32, 32)) < 0.1, np.nan, 220.0)
+    flat = np.where(ctx.rng.random((24, 32, 32)) < 0.1, np.nan, 220.0)
     harness.fill(save.npy(flat), "mean", "out", resize=4, jobs=0)
     np.testing.assert_allclose(np.load("out/completed/data.npy"), 220, atol=1e-3)
 
@@ -152,7 +153,7 @@ def test_sixteen_bits_are_kept_or_the_file_is_refused(save, grey, known):
     for index, image in enumerate(deep):
         Path(f"data/{index}.pgm").write_bytes(b"P5 7 9 65535 " + image.tobytes())
     save.pictures(~known[:1], "hole.png")
-    harness.fill("data", "mean", "out", holes="hole.png", draws=2, jobs=0)
+    harness.fill("data", "mean", "out", holes="hole.png", train="data", draws=2, jobs=0)
     filled = np.asarray(Image.open("out/completed/3.pgm.png"))
     np.testing.assert_array_equal(filled[known[0]], deep[3][known[0]])
     Path("data/0.ppm").write_bytes(b"P6 7 9 65535 " + deep[:3].tobytes())
@@ -161,11 +162,11 @@ def test_sixteen_bits_are_kept_or_the_file_is_refused(save, grey, known):
 
 
 def test_one_picture_a_zip_and_flat_columns_come_back_as_they_went_in(save, holed, grey, known):
-    harness.fill("in/a/0.png", "mean", "one", jobs=0)
+    harness.fill("in/a/0.png", "mean", "one", train=holed, jobs=0)
     assert Image.open("one/completed/0.png").size == (7, 9)
     with zipfile.ZipFile("in.zip", "w") as archive:
         archive.writestr("../../up.png", Path("in/a/0.png").read_bytes())
-    harness.fill("in.zip", "mean", "zipped", jobs=0)
+    harness.fill("in.zip", "mean", "zipped", train=holed, jobs=0)
     assert [path.name for path in Path("zipped/completed").iterdir()] == ["up.png"]
     columns = np.where(known, grey, np.nan).reshape(24, -1).T
     harness.fill(save.npy(columns), "mean", "flat", shape="9x7", jobs=0)

@@ -74,6 +74,12 @@ def test_kept_answers_come_back(run, address):
     assert [harness.read_answers(record).draws.shape for record in found] == [(8, 60, 1, 8, 8)] * 2
 
 
+def test_a_dataframe_scores_as_it_does_here(run, address, frame):
+    grid = {"model": "gaussian", "task": "mar-25", "dataset": frame}
+    (there,), (here,) = run(**grid, scheduler=address, jobs=1), run(**grid, out="here")
+    assert there.metrics["energy"].value == pytest.approx(here.metrics["energy"].value)
+
+
 def test_a_killed_worker_loses_no_run(run, address, diary, until, gone):
     grid = {"model": ["faulty", "wild"], "options": {"fault": "hang"}}
     with ThreadPoolExecutor() as threads:

@@ -94,3 +94,44 @@ def test_the_example_never_imports_the_harness_and_beats_the_floor(cli):
     done = cli("score", "cases", "answers.npz", "--name", "neighbours")
     assert done.stdout.index("neighbours (outside)") < done.stdout.index("| mean"), done.stderr
     assert "never overwritten" in cli("cases", *limits, "--out", "cases").stderr
+
+
+@pytest.fixture
+def rows(frame):
+    """A table's cases are in cases/, and a plugin's answers to them in answers/."""
+    frame.to_csv("t.csv", index=False)
+    asked = {"task": "mnar-25", "dataset": "t.csv"}
+    outside.write_cases(Request.of((*CASES, "out"), out="cases", **asked))
+    (record,) = harness.run("gaussian", keep_answers=True, jobs=0, **asked)
+    kept = harness.read_answers(record)
+    Path("answers").mkdir()
+    for number, draw in enumerate(kept.draws, 1):  # with the numbers of the rows, as R writes them
+        harness.Table(draw, None, kept.columns).to_pandas().to_csv(f"answers/draw-{number}.csv")
+    assert harness.read_table("cases/test.csv").observed.tolist() == kept.observed.tolist()
+    return record
+
+
+def test_a_table_s_answers_score_as_a_plugin_s(rows):
+    ((theirs,), _) = outside.score(Path("cases"), Path("answers"), "theirs", id)
+    assert theirs.board == rows.board
+    assert theirs.metrics["energy"].value == pytest.approx(rows.metrics["energy"].value)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda lines: lines[:-1], "has 19 rows of 4 columns"),
+        (lambda lines: lines[:1] + lines[:0:-1], "answers other cases"),
+        (
+            lambda lines: [line.replace("small", "tiny") for line in lines],
+            "'tiny' in the column kind",
+        ),
+        (lambda lines: [*lines[:-1], lines[-1].rpartition(",")[0] + ","], "'' in the column noise"),
+        (None, "It has 7 draws"),
+    ],
+)
+def test_a_table_s_wrong_answers_are_refused(rows, spoil, cause):
+    lines = (path := Path("answers/draw-3.csv")).read_text().splitlines()
+    path.write_text("\n".join(spoil(lines))) if spoil else path.unlink()
+    with pytest.raises(harness.UsageError, match=cause):
+        outside.score(Path("cases"), Path("answers"), "theirs", id)

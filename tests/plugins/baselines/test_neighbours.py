@@ -3,13 +3,12 @@ import pytest
 from sklearn.impute import KNNImputer
 
 import harness
-from harness_plugins.baselines import tables
 from harness_plugins.baselines.neighbours import NearestNeighbours
 
 
 @pytest.mark.parametrize("neighbours", [1, 5, 500])
 def test_agrees_with_scikit_learn(neighbours, table, ctx, monkeypatch):
-    monkeypatch.setattr(tables, "BLOCK", 64)
+    monkeypatch.setattr("harness_plugins.baselines.neighbours.BLOCK", 64)
     values = ctx.rng.integers(256, size=(220, 1, 5, 6))
     observed = ctx.rng.random(values.shape) < np.linspace(0.05, 1, 30).reshape(5, 6)
     observed[-1] = False  # no distance to any image, which leaves the mean

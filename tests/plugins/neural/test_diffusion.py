@@ -6,7 +6,8 @@ import torch
 from scipy.stats import chisquare
 
 import harness
-from harness_plugins.neural.diffusion import MaskedDiffusion, _shown
+from harness_plugins.neural.diffusion import MaskedDiffusion
+from harness_plugins.neural.image_diffusion import ImageDiffusion, _shown
 from harness_plugins.neural.muon import orthogonalised
 from harness_plugins.neural.restorer import Restorer
 from harness_tasks.corruptions import hole
@@ -30,7 +31,7 @@ class Oracle(torch.nn.Module):
 def test_unmasking_with_exact_conditionals_gives_exact_draws(ctx):
     joint = ctx.rng.dirichlet(np.full(27, 0.7)).reshape(3, 3, 3)
     model = MaskedDiffusion(steps=300)
-    model.network = Oracle(joint)
+    model.form = ImageDiffusion(Oracle(joint), np.eye(1))
     shown = harness.Images(np.ones((3000, 1, 1, 3), int), np.array([True, False, False]), 3)
     (drawn,) = model.sample(shown, 1, ctx)[:, :, 0, 0]
     conditional = joint[1] / joint[1].sum()

@@ -23,7 +23,7 @@ def test_the_logistic_is_a_rounded_and_clipped_one(ctx):
 def test_the_bound_the_mean_and_the_draws_agree_with_quadrature(ctx):
     torch.manual_seed(1)
     model = Miwae(proposals=4000)
-    model.network = network = Autoencoder(pixels=3, levels=2, width=8, latent=1).requires_grad_(
+    model.network = network = Autoencoder(values=3, levels=2, width=8, latent=1).requires_grad_(
         False
     )
     network.decoder[-1].weight *= 30
@@ -34,7 +34,7 @@ def test_the_bound_the_mean_and_the_draws_agree_with_quadrature(ctx):
     assert abs(mean - np.average(on[:, 2], weights=norm.pdf(codes))) > 0.05  # the evidence matters
 
     shown = harness.Images(np.array([[[[1, 0, 0]]]]), np.array([True, True, False]))
-    log_weights, _ = model._weigh(shown, 100_000, ctx)
+    log_weights, _ = network.weigh(shown, 100_000, ctx)
     assert log_weights.exp().mean().item() == pytest.approx(joint.sum(), rel=0.02)
     assert model.predict(shown, ctx)[0, 0, 0, 2] == pytest.approx(mean, abs=0.015)
     assert model.sample(shown, 4000, ctx)[:, 0, 0, 0, 2].mean() == pytest.approx(mean, abs=0.03)

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import harness
-from harness_plugins.fashion_mnist.source import Source
+from harness_plugins.published.source import Source
 
 CONTENT = np.random.default_rng(0).bytes(200_000)
 PACKED = gzip.compress(CONTENT)
@@ -22,7 +22,7 @@ class Mirror(BaseHTTPRequestHandler):
         server = self.server
         server.requests.append(self.path)
         time.sleep(server.delay)
-        self.send_response(server.status)
+        self.send_response(503 if len(server.requests) <= server.outages else server.status)
         if server.length is not None:
             self.send_header("Content-Length", server.length)
         self.end_headers()
@@ -35,8 +35,10 @@ class Mirror(BaseHTTPRequestHandler):
 @pytest.fixture
 def mirror(monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setattr("harness_plugins.published.source.PAUSE_SECONDS", 0)
     with ThreadingHTTPServer(("127.0.0.1", 0), Mirror) as server:
         vars(server).update(requests=[], delay=0, status=200, length=len(PACKED), body=PACKED)
+        server.outages = 0
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.shutdown()
@@ -45,7 +47,7 @@ def mirror(monkeypatch):
 @pytest.fixture
 def source(mirror, tmp_path):
     checksums = dict.fromkeys(["images", "labels"], hashlib.sha256(CONTENT).hexdigest())
-    return Source("shoes", f"http://127.0.0.1:{mirror.server_port}", tmp_path / "system", checksums)
+    return Source("shoes", f"http://127.0.0.1:{mirror.server_port}", checksums, tmp_path / "system")
 
 
 def put(path, content):
@@ -70,6 +72,15 @@ def test_downloads_once_with_progress(source, mirror):
 def test_downloads_without_an_announced_length(source, mirror, ctx):
     mirror.length = None
     assert source.read("images", ctx) == CONTENT
+
+
+def test_a_passing_failure_is_tried_again_and_a_refusal_is_not(source, mirror, ctx):
+    mirror.outages = 3
+    assert source.read("images", ctx) == CONTENT
+    mirror.status = 404
+    with pytest.raises(harness.UsageError, match="404"):
+        source.read("labels", ctx)
+    assert mirror.requests == ["/images.gz"] * 4 + ["/labels.gz"]
 
 
 def test_two_at_once_share_a_download(source, mirror, ctx):

@@ -2,11 +2,14 @@
 
 import gzip
 import hashlib
+import time
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
+from socket import gaierror
+from urllib.error import HTTPError
 from urllib.request import urlopen
 
 from filelock import FileLock
@@ -15,14 +18,15 @@ import harness
 
 CHUNK_BYTES = 2**16
 TIMEOUT_SECONDS = 30
+RETRIES, PAUSE_SECONDS = 3, 1.0  # the pause doubles each time
 
 
 @dataclass(frozen=True)
 class Source:
     name: str
     url: str  # of the folder that holds NAME.gz for each file
-    installed: Path  # where a system package puts the files
-    checksums: Mapping[str, str]  # SHA-256 once decompressed, since mirrors compress differently
+    checksums: Mapping[str, str]  # SHA-256: once decompressed, where mirrors compress differently
+    installed: Path | None = None  # where a system package puts the files
 
     @property
     def folder(self) -> Path:
@@ -39,7 +43,7 @@ class Source:
             ) from error
 
     def _find(self, file: str) -> Path | None:
-        folders, names = (self.folder, self.installed), (f"{file}.gz", file)
+        folders, names = filter(None, [self.folder, self.installed]), (f"{file}.gz", file)
         paths = (folder / name for folder in folders for name in names)
         return next(filter(Path.is_file, paths), None)
 
@@ -49,10 +53,8 @@ class Source:
             self.folder.mkdir(parents=True, exist_ok=True)
             with FileLock(self.folder / ".lock"):
                 if not path.exists():  # another process may have fetched it while this one waited
-                    content = _fetch(url, ctx)
-                    self._checked(file, content)
                     draft = path.with_suffix(".part")
-                    draft.write_bytes(content)
+                    draft.write_bytes(self._fetched(file, url, ctx))
                     draft.replace(path)
         except (OSError, HTTPException, ValueError) as error:
             missing = ", ".join(f"{name}.gz" for name in self.checksums if not self._find(name))
@@ -62,15 +64,27 @@ class Source:
             ) from error
         return path
 
+    def _fetched(self, file: str, url: str, ctx: harness.Context, retries: int = RETRIES) -> bytes:
+        """A checked download. Only a refusal or an unknown host is not worth another try."""
+        try:
+            self._checked(file, content := _fetch(url, ctx))
+        except (OSError, HTTPException, ValueError) as error:
+            refused = isinstance(error, HTTPError) and error.code < 500 and error.code != 429
+            if refused or not retries or isinstance(getattr(error, "reason", None), gaierror):
+                raise
+            time.sleep(PAUSE_SECONDS * 2 ** (RETRIES - retries))
+            return self._fetched(file, url, ctx, retries - 1)
+        return content
+
     def _checked(self, file: str, content: bytes) -> bytes:
         """The content, decompressed if need be: browsers often do that, and keep the name."""
         try:
-            content = gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
+            plain = gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise ValueError("it is cut short or damaged") from error
-        if hashlib.sha256(content).hexdigest() != self.checksums[file]:
+        if all(hashlib.sha256(one).hexdigest() != self.checksums[file] for one in (plain, content)):
             raise ValueError("its SHA-256 is not that of the published file")
-        return content
+        return plain
 
 
 def _fetch(url: str, ctx: harness.Context) -> bytes:

@@ -8,23 +8,34 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .resizing import interpolated
-from .shades import Span, from_shades
-from .stacks import Stack
+from ...data.images import Mask
+from ..loading import Converted
+from ..resizing import interpolated
+from ..shades import from_shades
+from ..stacks import Stack
+from .fillable import UNCERTAINTY
 
-COMPLETED, UNCERTAINTY = "completed", "uncertainty"
-
-Answers = dict[str, NDArray[Any]]  # by folder: (image, channel, row, column), in greys of 0..255
+Answers = dict[str, NDArray[Any]]  # by folder: a grey in 0..255 for each hidden value, in order
 
 
-def write(stack: Stack, span: Span, answers: Answers, folder: Path, names: Collection[str]) -> None:
+def filled(name: str, grey: NDArray[np.uint8], holes: Mask, answer: NDArray[Any]) -> NDArray[Any]:
+    """The images with an answer in their holes."""
+    whole = np.zeros(grey.shape, answer.dtype) if name == UNCERTAINTY else grey.astype(answer.dtype)
+    whole[holes] = answer
+    return whole
+
+
+def write(
+    stack: Stack, part: Converted, answers: Answers, folder: Path, names: Collection[str]
+) -> None:
     """Write a stack with each answer in its holes. `names` are all the stacks', in lower case.
 
     The file is read again, so that known pixels keep their size, type and every bit.
     """
-    pixels = stack.read()
+    pixels, span = stack.read(), part.span
     values, holes = pixels.values, np.broadcast_to(~pixels.known, pixels.values.shape)
     for name, answer in answers.items():
+        answer = filled(name, part.grey, ~part.known, answer)
         answer = answer.mean(1, keepdims=True) if answer.shape[1] > values.shape[1] else answer
         answer = np.broadcast_to(interpolated(answer, values.shape[2:]), values.shape)
         shades = answer[holes] / np.float32(255)
