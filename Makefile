@@ -20,10 +20,7 @@ benchmark: .venv/installed
 
 # In the active environment, not in .venv, so that it uses the torch that is installed there.
 gpu-check:
-	$(PYTHON) -c "import sys, torch; torch.cuda.is_available() or sys.exit('torch sees no GPU.')"
-	$(PYTHON) -m pip install --quiet --editable ".[dev]"
-	$(PYTHON) -m pytest tests/plugins/latent_trees -k "cuda or gpu"
-	$(PYTHON) benchmarks/latent_trees.py --device cuda --dataset mnist
+	$(PYTHON) benchmarks/gpu_check.py
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c "import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit('The pinned versions need Python 3.11 to 3.14: make PYTHON=python3.12')"

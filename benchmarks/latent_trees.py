@@ -1,6 +1,6 @@
 """Speed of the latent trees against plain PyTorch, in one run with the same threads.
 
-    python benchmarks/latent_trees.py [--device cuda]
+    python benchmarks/latent_trees.py
 
 Needs Fashion-MNIST for the rows with 16 levels. Exits with 1 if a target is missed.
 """
@@ -25,7 +25,6 @@ from tabulate import tabulate
 
 import harness
 from harness.running.registry import Registry
-from harness_plugins.latent_trees.capture import Captured
 from harness_plugins.latent_trees.tree import encode
 from harness_tasks.inpainting.kinds import Hole
 
@@ -37,11 +36,8 @@ Row = tuple[str, str, str, str, str, bool]  # what, reference, ours, result, tar
 
 
 def seconds(work: Callable[[], object]) -> float:
-    finish = torch.cuda.synchronize if torch.cuda.is_available() else lambda: None
-    finish()
     start = time.perf_counter()
     work()
-    finish()
     return time.perf_counter() - start
 
 
@@ -60,20 +56,20 @@ def limit(what: str, ours: float, most: float) -> Row:
     return what, "", "", f"{ours:.3g}", f"at most {most:g}", ours <= most
 
 
-def prepare(name: str, dataset: str, device: str, **options):
+def prepare(name: str, dataset: str, **options):
     """An unfitted model with its kernels compiled, the main task's cases and a context."""
     registry = Registry()
     splits = registry.find("dataset", dataset).create().load(harness.Context())
     cases = Hole().prepare(harness.Setting(*splits))
-    ctx = harness.Context(np.random.default_rng(0), device, corruption=cases.corruption)
+    ctx = harness.Context(np.random.default_rng(0), corruption=cases.corruption)
     kind = registry.find("model", name).load()
     kind(epochs=1).fit(cases.train[:32], ctx)
     return kind(**options), cases, ctx
 
 
-def against_plain(name: str, dataset: str, device: str) -> tuple[list[Row], float]:
+def against_plain(name: str, dataset: str) -> tuple[list[Row], float]:
     """Also gives the seconds of the reference's epoch."""
-    model, cases, ctx = prepare(name, dataset, device, epochs=EPOCHS)
+    model, cases, ctx = prepare(name, dataset, epochs=EPOCHS)
     train, shown = cases.train, cases.test[1]
     epoch = seconds(lambda: model.fit(train, ctx)) / EPOCHS
     chunks = [shown[start : start + 500] for start in range(0, QUERIED, 500)]
@@ -85,7 +81,7 @@ def against_plain(name: str, dataset: str, device: str) -> tuple[list[Row], floa
     draws = ours(lambda chunk: model.sample(chunk, 4, ctx))
 
     torch.set_flush_denormal(True)  # it helps the reference
-    plain, pixels = PlainTree(model.tree.geometry, device), encode(shown, device).long()
+    plain, pixels = PlainTree(model.tree.geometry, "cpu"), encode(shown, "cpu").long()
     plain_epoch = per_image(plain.train_step, pixels) * len(train)
     with torch.no_grad():
         plain_likelihood = per_image(plain.log_likelihood, pixels)
@@ -102,7 +98,7 @@ def against_plain(name: str, dataset: str, device: str) -> tuple[list[Row], floa
         ),
         ratio(f"{label}: 4 draws, ms per 128", plain_draws * per_batch, draws * per_batch, 4),
     ]
-    if (name, device) == ("quadtree", "cpu") and importlib.util.find_spec("cirkit"):
+    if name == "quadtree" and importlib.util.find_spec("cirkit"):
         from cirkit_peer import train_step_of
 
         cirkit_epoch = per_image(train_step_of(model.tree.geometry), pixels) * len(train)
@@ -125,7 +121,7 @@ def main_job(plain_epoch: float) -> Iterator[Row]:
 
 def cost(count: int, side: int) -> tuple[float, float]:
     """Seconds and added bytes for an epoch on digits laid side by side. Runs in a new process."""
-    model, cases, ctx = prepare("dlt", "mnist", "cpu", epochs=1, objective="likelihood")
+    model, cases, ctx = prepare("dlt", "mnist", epochs=1, objective="likelihood")
     tiles = -(-side // 28)
     index = ctx.rng.integers(len(cases.train), size=(count, tiles, tiles))
 
@@ -148,41 +144,13 @@ def growth() -> Iterator[Row]:
         yield limit(f"10x the {what}: times the memory", memory / base[1], 15)
 
 
-def gpu_targets() -> Iterator[Row]:
-    for fused in False, True:
-        model, cases, ctx = prepare(
-            "dlt",
-            "mnist",
-            "cuda",
-            epochs=100,
-            batch_size=BATCH,
-            objective="likelihood",
-            fused=fused,
-        )
-        label = "dlt fused" if fused else "dlt"
-        yield limit(f"{label}: 100 epochs, s", seconds(partial(model.fit, cases.train, ctx)), 30)
-        likelihood = model.tree.log_likelihood
-        likelihood = Captured(torch.compile(likelihood, dynamic=False)) if fused else likelihood
-        taken = per_image(likelihood, encode(cases.test[1], "cuda").int())
-        yield limit(f"{label}: likelihood, ms per 128", 1000 * BATCH * taken, 0.2)
-
-
 @click.command(help=__doc__)
-@click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu")
 @click.option("--dataset", "datasets", multiple=True, default=["mnist", "fashion-mnist"])
-def main(device: str, datasets: tuple[str, ...]) -> None:
-    measured = [
-        against_plain(name, data, device) for name in ("dlt", "quadtree") for data in datasets
-    ]
+def main(datasets: tuple[str, ...]) -> None:
+    measured = [against_plain(name, data) for name in ("dlt", "quadtree") for data in datasets]
     rows = [row for found, _ in measured for row in found]
-    if device == "cuda":
-        rows += gpu_targets()
-    else:
-        rows += [*main_job(plain_epoch=measured[0][1]), *growth()]
-    hardware = (
-        torch.cuda.get_device_name() if device == "cuda" else f"{torch.get_num_threads()} threads"
-    )
-    print(f"torch {torch.__version__}, {hardware}\n")
+    rows += [*main_job(plain_epoch=measured[0][1]), *growth()]
+    print(f"torch {torch.__version__}, {torch.get_num_threads()} threads\n")
     cells = [(*row, "met" if met else "MISSED") for *row, met in rows]
     print(
         tabulate(

@@ -5,11 +5,9 @@ import itertools
 import logging
 import pickle
 import tempfile
-import threading
 import time
 import uuid
 import zlib
-from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
@@ -26,7 +24,7 @@ from ..results.records import Record, failed
 from ..support.environment import choose_device
 from ..support.progress import say
 from .datasets import Source
-from .dispatch import Keep, serve, share
+from .dispatch import Keep, own_gpu, serve, share
 from .jobs import Job
 from .request import Request
 from .runner import Result, Runner
@@ -34,9 +32,6 @@ from .sources import neighbours
 from .workers import Place, place_for
 
 POLL_SECONDS = 0.1
-
-# A number for each thread of a dask worker, which decides the GPU that it gets.
-_slots: defaultdict[int, int] = defaultdict(itertools.count().__next__)
 
 
 @dataclass(frozen=True)
@@ -171,12 +166,11 @@ class _Batch:
 
         with (
             tempfile.TemporaryDirectory() as folder,
+            own_gpu(device) as gpu,
             place_for(
                 shipment.request.but(plugins=self._unpack(Path(folder))),
                 pickle.loads(zlib.decompress(data)),
-                environment=share(
-                    _slots[threading.get_ident()], host.state.nthreads, device == "cuda"
-                ),
+                environment=share(host.state.nthreads) | gpu,
                 abandoned=lambda: task.state == "cancelled",
             ) as place,
         ):

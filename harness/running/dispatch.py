@@ -1,14 +1,19 @@
 """Hands jobs to this process, to workers on this machine or to a cluster."""
 
+import contextlib
+import getpass
 import itertools
 import os
+import tempfile
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
 from ..errors import UsageError, WorkerError
 from ..results.records import Record, failed
 from ..support.environment import gpus
+from ..support.folders import slug
 from ..support.progress import say
 from .datasets import Source
 from .jobs import Job
@@ -59,19 +64,38 @@ def serve(jobs: Iterable[Job], place: Place, keep: Keep) -> None:
             place.close()  # after one CUDA error, every later call in that process fails
 
 
-def share(index: int, count: int, on_gpu: bool) -> dict[str, str]:
-    """The environment that keeps one of `count` workers to its part of the machine."""
+def share(count: int) -> dict[str, str]:
+    """The environment that keeps one of `count` workers to its part of the cores."""
     if count == 1:
         return {}
     limits = [os.environ.get(name, "") for name in THREAD_LIMITS]
     threads = min([cores() // count, *map(int, filter(str.isdecimal, limits))])
     environment = dict.fromkeys(THREAD_LIMITS, str(max(threads, 1)))
-    environment["TERM"] = "dumb"  # progress bars would draw over each other
-    if on_gpu:
-        visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-        devices = visible.split(",") if visible else list(map(str, range(gpus())))
-        environment["CUDA_VISIBLE_DEVICES"] = devices[index % len(devices)]
-    return environment
+    return environment | {"TERM": "dumb"}  # progress bars would draw over each other
+
+
+@contextlib.contextmanager
+def own_gpu(device: str) -> Iterator[dict[str, str]]:
+    """The environment that gives a worker the visible GPU that the fewest others have taken.
+
+    Workers on one node may belong to different processes, so each holds a lock on its place.
+    """
+    from filelock import FileLock, Timeout
+
+    if device != "cuda":
+        yield {}
+        return
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    devices = visible.split(",") if visible else list(map(str, range(gpus())))
+    for turn, name in ((turn, name) for turn in itertools.count() for name in devices):
+        path = Path(tempfile.gettempdir(), f"harness-gpu-{slug(getpass.getuser(), name)}-{turn}")
+        try:
+            lock = FileLock(path).acquire(blocking=False)
+        except Timeout:
+            continue
+        with lock:
+            yield {"CUDA_VISIBLE_DEVICES": name}
+        return
 
 
 def cores() -> int:
@@ -98,20 +122,23 @@ def _run_locally(
 
     if (count := min(wanted, cores()) if wanted > 1 else 1) < wanted:
         say(f"--jobs {request.jobs} is lowered to {count}, the number of cores available.")
-    on_gpu = any(batch[0].request.device == "cuda" for batch in batches)
+    device = max(batch[0].request.device for batch in batches)  # "cuda", if any has it
     remaining, stop = iter(batches), threading.Event()
 
-    def work(index: int) -> None:
-        own, environment = itertools.chain.from_iterable(remaining), share(index, count, on_gpu)
+    def work() -> None:
+        own = itertools.chain.from_iterable(remaining)
         for _, of_one_model in itertools.groupby(own, lambda job: job.model):
-            with place_for(
-                request, loaded, environment=environment, abandoned=stop.is_set
-            ) as place:
+            with (
+                own_gpu(device) as gpu,
+                place_for(
+                    request, loaded, environment=share(count) | gpu, abandoned=stop.is_set
+                ) as place,
+            ):
                 serve(of_one_model, place, keep)
 
     with ThreadPoolExecutor(count) as threads:
         try:
-            for future in as_completed([threads.submit(work, index) for index in range(count)]):
+            for future in as_completed([threads.submit(work) for _ in range(count)]):
                 future.result()
         finally:
             stop.set()

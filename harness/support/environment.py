@@ -11,27 +11,48 @@ from importlib import metadata
 from typing import Any
 
 from ..errors import UsageError
+from .progress import say
 
 LIBRARIES = ("unseen-harness", "numba", "numpy", "scikit-learn", "scipy", "torch")
+NO_DRIVER = "there is no NVIDIA driver"
+
+
+# Counting GPUs is not enough: torch counts a card that its build or the driver cannot run.
+PROBE = """
+import torch
+try:
+    (torch.ones(2, 2, device="cuda") @ torch.ones(2, 2, device="cuda")).relu().sum().item()
+    print(torch.cuda.device_count())
+except Exception as error:
+    print(str(error).strip().partition(chr(10))[0] or type(error).__name__)
+"""
 
 
 @functools.cache
-def gpus() -> int:
-    """How many GPUs torch can use. It is asked in another process, if there is a driver."""
+def _probed() -> int | str:
+    """How many GPUs torch can use, or why none. It is asked in another process."""
     try:
         ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
     except OSError:
-        return 0
-    question = "import torch; print(torch.cuda.device_count())"
-    return int(_output(sys.executable, "-P", "-c", question) or 0)
+        return NO_DRIVER
+    answer = (_output(sys.executable, "-P", "-c", PROBE) or "torch crashed").splitlines()[-1]
+    return int(answer) if answer.isdecimal() else answer.removesuffix(".")
 
 
+def gpus() -> int:
+    return found if isinstance(found := _probed(), int) else 0
+
+
+@functools.cache
 def choose_device(wanted: str) -> str:
-    if wanted == "cpu":
-        return wanted
-    if wanted == "cuda" and not gpus():
-        raise UsageError("--device cuda needs a GPU and a CUDA build of torch. Use --device cpu.")
-    return "cuda" if gpus() else "cpu"
+    """A GPU only if a kernel runs on it. Where there is a driver, this says once why not."""
+    if wanted == "cpu" or gpus():
+        return "cpu" if wanted == "cpu" else "cuda"
+    if wanted == "cuda":
+        raise UsageError(f"--device cuda cannot be used: {_probed()}. Use --device cpu.")
+    if _probed() != NO_DRIVER:
+        say(f"Running on the CPU, since no kernel runs on the GPU: {_probed()}.")
+    return "cpu"
 
 
 def provenance(device: str) -> dict[str, Any]:

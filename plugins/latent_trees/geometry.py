@@ -86,6 +86,12 @@ class Geometry:
         return int(sum(layer.sum() for layer in self.duplicates))
 
     @property
+    def entries(self) -> int:
+        """About how many numbers the messages on all of one image's edges hold."""
+        upper = (layer.children.size * layer.states for layer in self.layers[1:])
+        return sum(upper) + 8 * self.layers[0].children.size
+
+    @property
     def parameters(self) -> int:
         return sum(prod(layer.weight_shape) for layer in self.layers) + self.layers[-1].states
 

@@ -16,8 +16,9 @@ from .tree import HIDDEN, Tree, encode, passes
 SMALLEST_WEIGHT = 1e-9  # too small to change a float32 sum, and bounds how fast products underflow
 NEGLIGIBLE = 1e-3  # posterior mass that a gradient can do without
 RESEED_AT = 0.2  # of the run: the parts have formed by then
-CONDITION_FROM = 0.5
-CONDITIONING = 0.8
+MOST_ENTRIES = 2**28  # of the edges' messages at a time. A larger batch is taken in parts.
+CONDITION_FROM = 0.35
+CONDITIONING = 0.9
 SECOND_HOLES = 4096
 LOGGED_STEPS, LOGGED_IMAGES = 30, 128  # the gradient does not give the loss, so it costs a pass
 
@@ -79,12 +80,12 @@ class Learner:
         self._normalise()
         self.tree = Tree(geometry, self._tables[:-1], self._tables[-1])
         self.rate = torch.zeros((), device=device)
-        on_gpu = self.rate.is_cuda
+        fused = fused and self.rate.is_cuda
         self._adam = torch.optim.Adam(
-            self.scores, self.rate, maximize=True, fused=True, capturable=on_gpu
+            self.scores, self.rate, maximize=True, fused=True, capturable=fused
         )
-        self._gradients = torch.compile(gradients, dynamic=False) if fused and on_gpu else gradients
-        self.step = Captured(self._step) if fused and on_gpu else self._step
+        self._gradients = torch.compile(gradients, dynamic=False) if fused else gradients
+        self.step = Captured(self._step) if fused else self._step
 
     def reseed(self, pixels: Tensor) -> None:
         """Restart each root state from the parts of one training image.
@@ -122,13 +123,19 @@ def gradients(tree: Tree, pixels: Tensor, fewer: Tensor | None = None) -> list[T
 
     With `fewer` as the same images less a second hole, this favours filling holes well.
     """
-    evidence = tree.upward(pixels if fewer is None else torch.cat([pixels, fewer]))
-    root = tree.root_logits(evidence).softmax(-1)
-    root[len(pixels) :] *= -CONDITIONING
-    counts, _ = tree.downward(evidence, root, NEGLIGIBLE)
+    size = max(MOST_ENTRIES // tree.geometry.entries // 2, 1)
+    totals: list[Tensor] = []
+    for start in range(0, len(pixels), size):
+        part = pixels[rows := slice(start, start + size)]
+        evidence = tree.upward(part if fewer is None else torch.cat([part, fewer[rows]]))
+        root = tree.root_logits(evidence).softmax(-1)
+        root[len(part) :].mul_(-CONDITIONING)
+        counts = [*tree.downward(evidence, root, NEGLIGIBLE)[0], root.sum(0)]
+        totals = list(map(Tensor.add_, totals, counts)) if totals else counts
+        del evidence  # before the next part's is made
     return [
-        count.addcmul_(table, count.sum(-1, keepdim=True), value=-1)  # through the softmax
-        for count, table in zip([*counts, root.sum(0)], [*tree.weights, tree.prior], strict=True)
+        count.contiguous().addcmul_(table, count.sum(-1, keepdim=True), value=-1)  # the softmax
+        for count, table in zip(totals, [*tree.weights, tree.prior], strict=True)
     ]
 
 

@@ -14,6 +14,7 @@ from torch import Tensor
 
 import harness
 
+from ..mean import Mean
 from .figures import figures
 from .geometry import Geometry, depth_for
 from .learning import Recipe, learn
@@ -30,8 +31,10 @@ Objective = Annotated[
     Literal["likelihood", "conditional"],
     Meta(description="likelihood is the paper's, and conditional favours filling holes."),
 ]
+Layer = tuple[int, int]  # kernel, stride
 Share = Annotated[float, Meta(gt=0, le=1)]
 
+HISTOGRAM_IMAGES = 20_000
 MOST_PARAMETERS = 250_000_000  # each takes 20 bytes in training
 
 
@@ -61,10 +64,9 @@ class LatentTree(harness.Model):
         bool, Meta(description="On a GPU, compile the step and replay it as a CUDA graph.")
     ] = False
 
-    usual_layers: ClassVar[
-        tuple[tuple[int, int], tuple[int, int]]
-    ]  # (kernel, stride): first, later
+    usual_layers: ClassVar[tuple[Layer, Layer]]  # the first, and the later ones
     tree: Tree
+    histograms: Tensor | None = None  # (position, level), as `Sampler` takes them
 
     def geometry(self, shape: tuple[int, ...], levels: int) -> Geometry:
         if self.kernels:
@@ -100,7 +102,7 @@ class LatentTree(harness.Model):
 
     def sample(self, images: harness.Images, draws: int, ctx: harness.Context) -> NDArray[np.uint8]:
         parts = self._passes(images, ctx)
-        sampler = Sampler(self.tree)
+        sampler = self._sampler()
         drawn = [torch.stack([*self._complete(sampler, part, draws, ctx)]).byte() for part in parts]
         return torch.cat(drawn, 1).cpu().numpy().reshape(draws, *images.values.shape)
 
@@ -108,7 +110,7 @@ class LatentTree(harness.Model):
         greys = torch.linspace(0, 1, images.levels, device=ctx.device)
         parts = self._passes(images, ctx)
         means = images.scaled()
-        hidden = [(self.tree.marginals(part, self._tempering()) * greys).sum(-1) for part in parts]
+        hidden = [(self._marginals(part) * greys).sum(-1) for part in parts]
         means[~images.observed] = torch.cat(hidden).clamp(0, 1).cpu().numpy()
         return means
 
@@ -123,15 +125,18 @@ class LatentTree(harness.Model):
         return figures(self.tree, ctx.rng)
 
     def save(self, folder: Path) -> None:
+        state = {name: tensor.cpu() for name, tensor in self._state().items()}
+        save_file(state, Path(folder, "model.safetensors"))
+
+    def _state(self) -> dict[str, Tensor]:
         geometry = self.tree.geometry
         tensors = {f"weights.{layer}": weights for layer, weights in enumerate(self.tree.weights)}
-        tensors |= {
+        return tensors | {
             "prior": self.tree.prior,
             "shape": torch.tensor(geometry.shape),
             "kernels": torch.tensor([max(layer.kernel) for layer in geometry.layers[:-1]]),
             "strides": torch.tensor([layer.stride for layer in geometry.layers[:-1]]),
         }
-        save_file(tensors, Path(folder, "model.safetensors"))
 
     def load(self, folder: Path) -> None:
         """Read a saved tree. The file holds its geometry, so it opens under any options."""
@@ -143,6 +148,7 @@ class LatentTree(harness.Model):
         states = [layer.shape[1] for layer in weights]
         geometry = Geometry.build(tuple(shape), weights[0].shape[2], kernels, strides, states)
         self.tree = Tree(geometry, weights, tensors["prior"].clone())
+        self.histograms = tensors.get("histograms")
 
     def _passes(self, images: harness.Images, ctx: harness.Context) -> Iterator[Tensor]:
         """The images in parts, with them and the tree on the context's device."""
@@ -158,8 +164,11 @@ class LatentTree(harness.Model):
     def _strides(self, kernels: list[int]) -> Sequence[int]:
         return kernels
 
-    def _tempering(self) -> Sequence[float]:
-        return ()
+    def _marginals(self, pixels: Tensor) -> Tensor:
+        return self.tree.marginals(pixels)
+
+    def _sampler(self) -> Sampler:
+        return Sampler(self.tree)
 
     def _complete(
         self, sampler: Sampler, pixels: Tensor, draws: int, ctx: harness.Context
@@ -186,9 +195,9 @@ class DenseLatentTree(LatentTree):
     learning_rate: Rate = 0.3
     objective: Objective = "conditional"
     sampler: Annotated[
-        Literal["paper", "calibrated"],
-        Meta(description="paper is its Eq. 6, and calibrated is less over-confident."),
-    ] = "paper"
+        Literal["steady", "paper", "calibrated"],
+        Meta(description="paper is Eq. 6, steady mends its borders, calibrated also its spread."),
+    ] = "steady"
     anchors: Annotated[
         Share, Meta(description="The share of hidden pixels that calibrated draws first.")
     ] = 0.2
@@ -198,10 +207,29 @@ class DenseLatentTree(LatentTree):
             min_length=2,
             description="Scales each layer's log messages, in predict and in calibrated.",
         ),
-    ] = (1.0, 0.3, 0.5)
+    ] = (1.0, 0.2, 0.3)
+    sharpening: Annotated[
+        float, Meta(gt=0, description="The power to which predict raises a pixel's marginal.")
+    ] = 1.4
 
-    query_options = "sampler", "anchors", "tempering"
+    query_options = "sampler", "anchors", "tempering", "sharpening"
     usual_layers = (4, 2), (5, 2)
+
+    def fit(self, train: harness.Images, ctx: harness.Context) -> None:
+        super().fit(train, ctx)
+        (floor := Mean()).fit(train[:: len(train) // HISTOGRAM_IMAGES + 1], ctx)  # type: ignore[call-arg]
+        self.histograms = torch.from_numpy(floor.probabilities).log().float().flatten(0, 2)
+
+    def _state(self) -> dict[str, Tensor]:
+        own = {} if self.histograms is None else {"histograms": self.histograms}
+        return super()._state() | own
+
+    def _marginals(self, pixels: Tensor) -> Tensor:
+        """Sharpened, since an average over duplicates is flatter than the evidence warrants."""
+        return (self.tree.marginals(pixels, self._tempering()).log() * self.sharpening).softmax(-1)
+
+    def _sampler(self) -> Sampler:
+        return Sampler(self.tree, None if self.sampler == "paper" else self.histograms)
 
     def _strides(self, kernels: list[int]) -> Sequence[int]:
         return self.strides or [min(kernel, 2) for kernel in kernels]
@@ -213,7 +241,7 @@ class DenseLatentTree(LatentTree):
     def _complete(
         self, sampler: Sampler, pixels: Tensor, draws: int, ctx: harness.Context
     ) -> Iterator[Tensor]:
-        if self.sampler == "paper":
+        if self.sampler != "calibrated":
             return sampler.complete(pixels, draws, ctx.rng)
         return sampler.complete_from_anchors(
             pixels, draws, ctx.rng, self.anchors, self._tempering()

@@ -6,10 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 import torch.nn.functional as F
+from scipy.ndimage import gaussian_filter
 from torch import Tensor
 
 from .geometry import OUTSIDE, Layer
 from .tree import HIDDEN, Evidence, Tree
+
+MOST_VOTES = 4  # of a pixel's histogram
+HEEDED = 0.25  # of the most duplicates. With fewer, a pixel's marginal is too poor for an anchor.
+ANCHOR_BLUR = 1.8  # pixels
 
 
 @dataclass(frozen=True)
@@ -23,8 +28,22 @@ class _Step:
 
 
 class Sampler:
-    def __init__(self, tree: Tree) -> None:
-        self.tree = tree
+    """Draws by Eq. 6, in which each duplicate of a node has a vote.
+
+    Args:
+        tree: The tree.
+        histograms: (position, level): the log share of each in training. A pixel near the border
+            has few duplicates, so learning hardly heeds it, and the kernels that it shares with the
+            middle put ink there. Its histogram then stands in for the votes that it lacks.
+    """
+
+    def __init__(self, tree: Tree, histograms: Tensor | None = None) -> None:
+        self.tree, self._votes = tree, None
+        shares = torch.from_numpy(tree.geometry.duplicates[0] / tree.geometry.duplicates[0].max())
+        self._heeded = (shares >= HEEDED).to(tree.prior.device)
+        if histograms is not None:
+            lacking = (1 - shares / (2 * HEEDED)).clamp_min(0)[:, None]
+            self._votes = (MOST_VOTES * lacking * histograms).to(tree.prior)
         self._log_weights = [weights.log().flatten(0, 1) for weights in tree.weights]
         self._parents = [
             [torch.from_numpy(table).to(tree.prior.device) for table in _parents_by_child(*pair)]
@@ -55,8 +74,12 @@ class Sampler:
         steps, marginals = self._plan(hidden), self.tree.marginals(pixels, tempering)
         for _ in range(draws):
             chosen, uniform = self._uniform((2, *pixels.shape), rng)
+            if self.tree.geometry.levels > 2:  # independent greys would average out
+                uniform = self._smooth_uniform(len(pixels), rng)
             anchored = pixels.masked_scatter(hidden, _pick(marginals, uniform[hidden]).to(pixels))
-            evidence = self.tree.upward(torch.where(chosen < share, anchored, pixels))
+            evidence = self.tree.upward(
+                torch.where((chosen < share) & self._heeded, anchored, pixels)
+            )
             yield self._fill(pixels, steps, evidence, rng)
 
     def imagine(self, root: Tensor, rng: np.random.Generator) -> list[Tensor]:
@@ -100,11 +123,22 @@ class Sampler:
                     0, evidence.nodes[layer].take(step.places)
                 )
                 logits.addcmul_(step.duplicates.sum(1, keepdim=True), messages)
+            if not layer and self._votes is not None:
+                logits += self._votes.index_select(0, step.places % len(self._votes))
             # A number for every position, so that no image's draw depends on another's hole.
             uniform = self._uniform((len(root), self.tree.geometry.positions[layer]), rng)
             drawn = _pick(logits.softmax(-1), uniform.take(step.places))
             states.insert(0, root.new_zeros(uniform.shape).put_(step.places, drawn))
         return states
+
+    def _smooth_uniform(self, images: int, rng: np.random.Generator) -> Tensor:
+        """(image, position), alike among neighbours and channels."""
+        channels, *size = self.tree.geometry.shape
+        noise = np.zeros((1 + images, 1, *size), np.float32)
+        noise[0, 0, 0, 0], noise[1:] = 1, rng.standard_normal(noise[1:].shape, np.float32)
+        smooth = gaussian_filter(noise, ANCHOR_BLUR, mode="wrap", axes=(2, 3))
+        normal = torch.from_numpy(smooth[1:] / np.linalg.norm(smooth[0])).to(self.tree.prior)
+        return torch.special.ndtr(normal).expand(-1, channels, -1, -1).flatten(1)
 
     def _uniform(self, shape: Sequence[int], rng: np.random.Generator) -> Tensor:
         return torch.from_numpy(rng.random(shape, np.float32)).to(self.tree.prior)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -35,7 +36,7 @@ class Evidence:
 
     nodes: list[Tensor]
     messages: list[Tensor]
-    edges: list[Tensor]
+    memos: list[Any]  # the kernels' own
 
     def at(self, layer: int) -> Tensor:
         """A latent layer's messages by (image, position, state)."""
@@ -52,30 +53,37 @@ class Tree:
         self._levels = torch.eye(geometry.levels, dtype=prior.dtype, device=prior.device).log()
 
     def upward(
-        self, pixels: Tensor, tempering: Sequence[float] = (), unknowns: int = 0
+        self,
+        pixels: Tensor,
+        tempering: Sequence[float] = (),
+        unknowns: int = 0,
+        exact: bool = False,
     ) -> Evidence:
         """Kaltwang et al., Eq. 4, for each layer.
 
         `tempering` scales each layer's log messages. Pixels may also be one of `unknowns` further
         nodes, numbered after the levels, which are hidden yet take part in the downward pass.
+        Unless `exact`, each node's message may lack a constant.
         """
-        nodes, edges = [pixels], []
-        messages = [torch.nn.functional.pad(self._levels, (0, 0, 0, unknowns))]
+        levels = (
+            torch.nn.functional.pad(self._levels, (0, 0, 0, unknowns)) if unknowns else self._levels
+        )
+        nodes, messages, memos = [pixels], [levels], []
         for layer, (weights, children) in enumerate(zip(self.weights, self._children, strict=True)):
-            linked, above = self.kernels.link(nodes[-1], children)
-            message = self.kernels.up(messages[-1], weights, linked)
+            up = self.kernels.up if layer else self.kernels.up_from_pixels
+            above, message, memo = up(nodes[-1], messages[-1], weights, children, exact)
             nodes.append(above)
-            edges.append(linked)
             messages.append(message * tempering[layer] if tempering else message)
-        return Evidence(nodes, messages, edges)
+            memos.append(memo)
+        return Evidence(nodes, messages, memos)
 
     def root_logits(self, evidence: Evidence) -> Tensor:
-        """log p(observed pixels, root state), by (image, state)."""
+        """log p(observed pixels, root state) by (image, state), as exact as the evidence is."""
         return evidence.at(-1)[:, 0] + self.prior.log()
 
     def log_likelihood(self, pixels: Tensor) -> Tensor:
         """Eq. 3."""
-        logits = self.root_logits(self.upward(pixels))
+        logits = self.root_logits(self.upward(pixels, exact=True))
         # An exponential that underflows is slow, and one this small is lost in the sum anyway.
         return logits.clamp_min(logits.amax(-1, keepdim=True) - 50).logsumexp(-1)
 
@@ -92,8 +100,10 @@ class Tree:
         )
         counts: list[Tensor] = []
         for layer in reversed(range(len(self.weights))):
-            inputs = evidence.messages[layer], self.weights[layer], evidence.edges[layer]
-            layer_counts, posterior = self.kernels.down(*inputs, posterior, negligible)
+            down = self.kernels.down if layer else self.kernels.down_to_pixels
+            layer_counts, posterior = down(
+                evidence.memos[layer], self.weights[layer], posterior, negligible
+            )
             counts.insert(0, layer_counts)
         return counts, posterior
 

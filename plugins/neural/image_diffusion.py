@@ -62,7 +62,7 @@ class ImageDiffusion:
             for optimiser in optimisers:
                 optimiser.step()
         model = cls(network, np.eye(channels))
-        model._couple(train[ctx.rng.permutation(len(train))[:SAMPLED]], holes, ctx)
+        model.couple(train[ctx.rng.permutation(len(train))[:SAMPLED]], holes, ctx)
         return model
 
     @torch.no_grad()
@@ -99,9 +99,7 @@ class ImageDiffusion:
         coupling = load_file(path)
         return cls(network, coupling["mixing"], coupling["neighbourly"].item())
 
-    def _couple(
-        self, some: harness.Images, holes: harness.Corruption, ctx: harness.Context
-    ) -> None:
+    def couple(self, some: harness.Images, holes: harness.Corruption, ctx: harness.Context) -> None:
         """Correlate the noise of channels and of neighbours as the errors of the mean are."""
         shown = some.keep(holes(some, ctx.rng))
         errors = np.where(some.observed, self.predict(shown, ctx) - some.scaled(), 0).astype(float)

@@ -95,7 +95,7 @@ class RestrictedBoltzmann(harness.Model):
         return levels.cpu().numpy().reshape(draws, *images.values.shape)
 
     def save(self, folder: Path) -> None:
-        save_file(vars(self.machine), Path(folder, "model.safetensors"))
+        save_file(vars(self.machine.to("cpu")), Path(folder, "model.safetensors"))
 
     def load(self, folder: Path) -> None:
         self.machine = Machine(**load_file(Path(folder, "model.safetensors")))

@@ -22,7 +22,7 @@ N = TypeVar("N", bound=Sized)
 
 
 def store(network: Sized, folder: Path) -> None:
-    state = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
+    state = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
     save_file(state, Path(folder, FILE))
 
 

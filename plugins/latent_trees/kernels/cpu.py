@@ -16,13 +16,13 @@ BLOCK = 1000  # nodes whose running products fit the second-level cache
 SHARES = 4  # fixed, so that the order of a sum does not depend on the number of threads
 
 
-def link(nodes: Tensor, children: Tensor) -> tuple[Tensor, Tensor]:
+def up(
+    nodes: Tensor, messages: Tensor, weights: Tensor, children: Tensor, exact: bool
+) -> tuple[Tensor, Tensor, Any]:
+    """Nodes with equal children are merged. `edges` has each one's, by (node, offset)."""
     above = nodes.new_empty(len(nodes), len(children))
     edges = nodes.new_empty(above.numel(), children.shape[1])
-    return edges[: _run(loops.merge, nodes, children, edges, above)], above
-
-
-def up(messages: Tensor, weights: Tensor, edges: Tensor) -> Tensor:
+    edges = edges[: _run(loops.merge, nodes, children, edges, above)]
     # No factor is below the smallest weight, because the peak of a scaled message is 1.
     log_smallest = math.log(weights.amin())
     scaled, peaks, kept = _rescaled(messages, cut=-log_smallest - math.log(TOLERANCE))
@@ -34,13 +34,11 @@ def up(messages: Tensor, weights: Tensor, edges: Tensor) -> Tensor:
     if tiles < 2 * threads:
         blocks += -blocks % threads
     _run(loops.mix, scaled, peaks, kept, weights, edges, safe_factors, blocks, out)
-    return out[:, :states]
+    return above, out[:, :states], (messages, edges)
 
 
-def down(
-    messages: Tensor, weights: Tensor, edges: Tensor, posterior: Tensor, negligible: float
-) -> tuple[Tensor, Tensor]:
-    _, states, child_states = weights.shape
+def down(memo: Any, weights: Tensor, posterior: Tensor, negligible: float) -> tuple[Tensor, Tensor]:
+    (messages, edges), (_, states, child_states) = memo, weights.shape
     scaled, _, _ = _rescaled(messages, cut=0.0)
     weights = _padded_weights(weights, WIDTH)
     counts, below = torch.empty(weights.shape), torch.zeros(SHARES, *scaled.shape)
@@ -48,6 +46,9 @@ def down(
         loops.descend, scaled, weights, edges, _padded(posterior, WIDTH), negligible, counts, below
     )
     return counts[:, :states, :child_states].contiguous(), below.sum(0)[:, :child_states]
+
+
+up_from_pixels, down_to_pixels = up, down  # a level's message is sparse, and those skip its zeros
 
 
 def _rescaled(messages: Tensor, cut: float) -> tuple[Tensor, Tensor, Tensor]:

@@ -1,8 +1,11 @@
 """Worker processes on this machine: crashes, timeouts, interruptions and sharing."""
 
+import contextlib
 import os
 import signal
+import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -11,6 +14,7 @@ from filelock import FileLock
 
 import harness
 from harness.running import dispatch
+from harness.support import environment
 
 
 @pytest.fixture
@@ -130,18 +134,39 @@ def test_one_model_cannot_change_the_process_of_another(run, diary):
 
 @pytest.mark.usefixtures("eight_cores")
 def test_workers_share_the_cores_within_any_limit_already_set(monkeypatch):
-    assert dispatch.share(0, 1, on_gpu=False) == {}
-    assert {dispatch.share(0, 3, on_gpu=False)[name] for name in dispatch.THREAD_LIMITS} == {"2"}
+    assert dispatch.share(1) == {}
+    assert {dispatch.share(3)[name] for name in dispatch.THREAD_LIMITS} == {"2"}
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
-    assert dispatch.share(0, 2, on_gpu=False)["MKL_NUM_THREADS"] == "3"
+    assert dispatch.share(2)["MKL_NUM_THREADS"] == "3"
 
 
-@pytest.mark.usefixtures("eight_cores")
-def test_workers_take_the_visible_gpus_in_turn(monkeypatch):
-    def assigned():
-        return [dispatch.share(index, 3, on_gpu=True)["CUDA_VISIBLE_DEVICES"] for index in range(3)]
+def test_workers_take_the_least_used_gpu_whatever_their_process(monkeypatch, tmp_path):
+    def assigned(count):
+        with contextlib.ExitStack() as held:
+            taken = [held.enter_context(dispatch.own_gpu("cuda")) for _ in range(count)]
+            return [one["CUDA_VISIBLE_DEVICES"] for one in taken]
 
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setattr(dispatch, "gpus", lambda: 2)
-    assert assigned() == ["0", "1", "0"]
+    assert assigned(3) == ["0", "1", "0"]
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,7")
-    assert assigned() == ["5", "7", "5"]
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    other = f"import {dispatch.__name__} as d\nwith d.own_gpu('cuda') as gpu: print(*gpu.values())"
+    with dispatch.own_gpu("cuda"):
+        assert subprocess.check_output([sys.executable, "-c", other]).strip() == b"7"
+    assert assigned(1) == ["5"]
+
+
+def test_a_gpu_on_which_no_kernel_runs_is_passed_over_with_the_reason(monkeypatch, capsys):
+    Path("torch.py").write_text(
+        "class cuda:\n    device_count = lambda: 1\n"
+        "def ones(*shape, device): raise RuntimeError('The driver is too old.\\nUpdate it.')"
+    )
+    monkeypatch.setenv("PYTHONPATH", ".")
+    monkeypatch.setattr(environment.ctypes, "CDLL", id)
+    monkeypatch.setattr(environment, "_output", environment._output.__wrapped__)
+    monkeypatch.setattr(environment, "_probed", environment._probed.__wrapped__)
+    assert environment.choose_device.__wrapped__("auto") == "cpu"
+    assert "no kernel runs on the GPU: The driver is too old." in capsys.readouterr().err
+    with pytest.raises(harness.UsageError, match="The driver is too old"):
+        environment.choose_device.__wrapped__("cuda")

@@ -135,3 +135,17 @@ def test_kernels_run_where_no_cache_can_be_written(monkeypatch):
     with pytest.raises(RuntimeError, match="no locator"):
         numba.njit(cache=True)(lambda: 3)
     assert compiling.cached()(lambda: 3)() == 3
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_a_batch_in_parts_has_the_gradient_of_the_whole(random_tree, monkeypatch, dtype):
+    tree = moved(random_tree((1, 6, 7), 3, (3, 2), (2, 2), (3, 4, 5)), dtype)
+    pixels = torch.randint(HIDDEN, 3, (2, 7, 42), generator=torch.Generator().manual_seed(0)).int()
+    monkeypatch.setattr("harness_plugins.latent_trees.learning.NEGLIGIBLE", 0)
+    whole = gradients(moved(tree, torch.float64), *pixels)
+    monkeypatch.setattr(
+        "harness_plugins.latent_trees.learning.MOST_ENTRIES", 6 * tree.geometry.entries
+    )
+    torch.testing.assert_close(
+        gradients(tree, *pixels), whole, check_dtype=False, atol=1e-4, rtol=0
+    )
