@@ -16,6 +16,10 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 benchmark: .venv/installed
+	-$(BIN)/python benchmarks/meta_step.py
+	-$(BIN)/python benchmarks/against_release.py
+	-$(BIN)/python benchmarks/scratches.py
+	-$(BIN)/python benchmarks/tables.py breast-cancer wine penguins concrete credit
 	$(BIN)/python benchmarks/everything.py
 
 # In the active environment, not in .venv, so that it uses the torch that is installed there.

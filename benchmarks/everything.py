@@ -17,9 +17,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from measure import python
 from msgspec.structs import replace
 from PIL import Image
+from scratches import scratched
+from sklearn.datasets import load_sample_image
 from tabulate import tabulate
 from workloads import SIZES
 
@@ -48,10 +51,14 @@ class Case:
     most_seconds: float = np.inf  # of the command, at its largest size
 
 
-def run_case(name: str, model: str, task: str, limit: int | None = None, **fields) -> Case:
+def run_case(
+    name: str, model: str, task: str, limit: int | None = None, dataset: str = "digits", **fields
+) -> Case:
     """From Python there is no worker process, which is the other way to run."""
-    flags = f"--plugin {shlex.quote(PLUGIN)} --dataset digits" + f" --limit {limit}" * bool(limit)
-    keywords = f"plugins={PLUGIN!r}, dataset='digits', limit={limit}, jobs=0"
+    flags = f"--plugin {shlex.quote(PLUGIN)} --dataset {dataset}" + f" --limit {limit}" * bool(
+        limit
+    )
+    keywords = f"plugins={PLUGIN!r}, dataset={dataset!r}, limit={limit}, jobs=0"
     call = f"assert harness.run({model!r}, {task!r}, {keywords})[0].status == 'ok'"
     return Case(name, f"run --model {model} --task {task} {flags}", call, **fields)
 
@@ -59,11 +66,28 @@ def run_case(name: str, model: str, task: str, limit: int | None = None, **field
 def model_cases() -> Iterator[Case]:
     registry, cases = Registry(), []
     for name in sorted(registry.entries["model"]):
-        cls = registry.find("model", name).load()
+        cls, settings = registry.find("model", name).load(), {"environment": {"MODEL": name}}
         task = next(task for method, task in TASKS.items() if hasattr(cls, method))
-        limit = SCORED if task == "inpaint-12x12" else None
-        cases.append((task, run_case(name, "short", task, limit, environment={"MODEL": name})))
-    return (case for task in dict.fromkeys(TASKS.values()) for own, case in cases if own == task)
+        if cls.handles != (harness.Table,):
+            limit = SCORED if task == "inpaint-12x12" else None
+            cases.append((task, run_case(name, "short", task, limit, **settings)))
+        if harness.Table in cls.handles:
+            table = run_case(
+                f"{name}: table",
+                "short",
+                "dropout-25",
+                500,
+                "rows.csv",
+                prepare=write_table,
+                **settings,
+            )
+            cases.append(("dropout-25", table))
+    return (
+        case
+        for task in dict.fromkeys([*TASKS.values(), "dropout-25"])
+        for own, case in cases
+        if own == task
+    )
 
 
 def write_records(folder: Path, size: float) -> None:
@@ -107,6 +131,49 @@ def write_pictures(folder: Path, size: float) -> None:
         Image.fromarray(np.dstack([grey, known * np.uint8(255)])).save(folder / f"data/{index}.png")
 
 
+def write_table(folder: Path, size: float) -> None:
+    """100,000 rows at the usual size, of eight numbers and two categories, with 5% of gaps."""
+    rng, count = np.random.default_rng(0), int(100_000 * size)
+    numbers = np.exp(
+        rng.normal(size=(count, 3)) @ rng.normal(size=(3, 10)) / 3
+        + rng.normal(size=(count, 10)) / 5
+    )
+    frame = pd.DataFrame(numbers.round(3), columns=list("abcdefghij"))
+    for name in "ij":
+        frame[name] = pd.qcut(frame[name], 4, list("wxyz"))
+    frame.mask(rng.random(frame.shape) < 0.05).to_csv(folder / "rows.csv", index=False)
+
+
+def write_photograph(folder: Path, size: float) -> None:
+    """2.4 megapixels at the usual size, with two scratches."""
+    pixels = np.asarray(
+        Image.fromarray(load_sample_image("china.jpg")).resize(
+            [round(s * size**0.5) for s in (1897, 1265)]
+        )
+    )
+    Image.fromarray(scratched(pixels, 2, 3)[0]).save(folder / "photo.png", compress_level=1)
+
+
+def write_answers(folder: Path, size: float) -> None:
+    options = [
+        "--plugin",
+        PLUGIN,
+        "--dataset",
+        "digits",
+        "--task",
+        "inpaint-12x12",
+        "--out",
+        "cases",
+    ]
+    python(
+        ["-m", "harness", "cases", *options],
+        folder,
+        {"SIZE": {v: k for k, v in SIZES.items()}[size]},
+    )
+    values = np.load(folder / "cases/test.npz")["values"]
+    np.savez(folder / "answers.npz", draws=np.broadcast_to(values, (8, *values.shape)))
+
+
 def command_cases() -> Iterator[Case]:
     yield run_case("run: scoring, inpaint-12x12", "idle", "inpaint-12x12")
     yield run_case("run: scoring, varying-observation", "idle", "varying-observation")
@@ -124,6 +191,22 @@ def command_cases() -> Iterator[Case]:
             f"harness.fill({path!r}, 'mean', 'results', draws=2)",
             write_array(count // 10) if count else write_pictures,
         )
+    plugin = f"--plugin {shlex.quote(PLUGIN)}"
+    digits = f"--dataset digits --task inpaint-12x12 {plugin}"
+    yield Case("run: kept answers", f"run --model idle --keep-answers {digits}")
+    yield Case("cases", f"cases {digits} --out results")
+    yield Case("score", f"score cases answers.npz --name theirs {plugin}", None, write_answers)
+    for name, path, model, write in (
+        ("table", "rows.csv", "gaussian", write_table),
+        ("photograph", "photo.png", "mixture", write_photograph),
+    ):
+        command = f"fill {path} --model {model} --draws 2 --out results"
+        yield Case(
+            f"fill: {name}",
+            command,
+            f"harness.fill({path!r}, {model!r}, 'results', draws=2)",
+            write,
+        )
     yield Case(
         "inspect",
         f"inspect --model short --dataset digits --plugin {shlex.quote(PLUGIN)}",
@@ -133,6 +216,7 @@ def command_cases() -> Iterator[Case]:
     )
     reading = "harness.read_records('base')"
     yield Case("leaderboard", "leaderboard base", reading, write_records, most_seconds=2)
+    yield Case("leaderboard: html", "leaderboard base --format html", None, write_records)
     yield Case("compare", "compare base new", None, write_records, most_seconds=2)
     yield Case("check", "check --model mean", sizes=("tiny",))
     yield Case("describe", "describe dlt", sizes=("tiny",))

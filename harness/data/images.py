@@ -35,7 +35,8 @@ class Images(Examples):
 
     def __init__(self, values: NDArray[Any], observed: Mask | None = None, levels: int = 2) -> None:
         values = integers(values, "Images", AXES)
-        known = _full_mask(np.True_ if observed is None else observed, values.shape).copy()
+        known = _full_mask(np.True_ if observed is None else observed, values.shape)
+        known = _everywhere(values.shape) if known.all() else known.copy()
         shown = values * known
         check_range(shown, "Images", levels, "levels")
         self._adopt(np.ascontiguousarray(shown, np.uint8), known, int(levels))
@@ -45,7 +46,8 @@ class Images(Examples):
 
     def __getitem__(self, rows: Any) -> Self:
         chosen = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else rows
-        return self._derived(self.values[chosen], self.observed[chosen])
+        values, whole = self.values[chosen], not any(self.observed.strides)
+        return self._derived(values, _everywhere(values.shape) if whole else self.observed[chosen])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.values, self.observed, self.levels)  # copies stay read-only
@@ -64,6 +66,7 @@ class Images(Examples):
     def keep(self, observed: Mask) -> Self:
         """These images with every pixel outside `observed` hidden as well."""
         known = np.logical_and(self.observed, _full_mask(observed, self.values.shape), order="C")
+        del observed  # it may be as large as the images, and is often a temporary
         return self._derived(self.values * known, known)
 
     def scaled(self) -> NDArray[np.float32]:
@@ -103,6 +106,11 @@ def tiles_of(pictures: NDArray[Any], side: int) -> NDArray[Any]:
     whole = pictures.reshape(-1, channels, rows, columns)[..., : down * side, : across * side]
     parted = whole.reshape(len(whole), channels, down, side, across, side)
     return parted.transpose(0, 2, 4, 1, 3, 5).reshape(-1, channels, side, side)
+
+
+def _everywhere(shape: tuple[int, ...]) -> Mask:
+    """The mask of complete images, which takes no memory. A deep copy of it is a whole array."""
+    return np.broadcast_to(np.True_, shape)
 
 
 def _full_mask(observed: Any, shape: tuple[int, ...]) -> Mask:

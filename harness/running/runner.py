@@ -31,6 +31,8 @@ from .registry import Kind, Registry
 from .request import Request
 
 T = TypeVar("T")
+MOST_COPIED_BYTES = 2**27
+
 Loaded = Mapping[Source, Data]
 Result = tuple[Record, bytes | None]  # with the file of its answers, if they are to be kept
 
@@ -89,12 +91,10 @@ class Runner:
     def _examine(self, job: Job, outline: Record, listener: Listener) -> Record:
         self.offer(job)
         fit = self.fit(job)
-        model, start = (
-            self.examinee(job, fit, listener if listener.wanted else None),
-            time.perf_counter(),
-        )
+        model = self.examinee(job, fit, listener if listener.wanted else None)
+        cases, start = self.cases(job), time.perf_counter()
         with self.timed():
-            outcome = self.task(outline.task).evaluate(self.cases(job), model)
+            outcome = self.task(outline.task).evaluate(cases, model)
         seconds = Seconds(round(fit.seconds, 3), round(time.perf_counter() - start, 3))
         found: Any = {"metrics": outcome.metrics, "figures": outcome.figures, "curves": fit.curves}
         return replace(outline, status="ok", seconds=seconds, **found)
@@ -134,7 +134,7 @@ class Runner:
     def offer(self, job: Job, cases: Cases[Any] | None = None) -> None:
         """Show the model its kind of data. It declines with a `UsageError`."""
         cases = cases or self.cases(job)
-        shown = copy.deepcopy(cases.preview if cases.train is None else cases.train)
+        shown = self._own(cases.preview if cases.train is None else cases.train)
         self.model_class(job.model)
         with self.timed():
             check_handled(model := self.build(job), shown)
@@ -152,9 +152,7 @@ class Runner:
                 )
             return self._fits.from_memory(keys, lambda: self.train(job, cases))
 
-    def train(
-        self, job: Job, cases: Cases[Any], copier: Callable[[Any], Any] = copy.deepcopy
-    ) -> Fit:
+    def train(self, job: Job, cases: Cases[Any], copier: Callable[[Any], Any] | None = None) -> Fit:
         """A new fit, on a copy of the training data."""
         model = self.build(job)
         if cases.train is None:
@@ -168,7 +166,7 @@ class Runner:
             corruption and OwnMasks(corruption),
             curves := Log(),
         )
-        train, start = copier(cases.train), time.perf_counter()
+        train, start = (copier or self._own)(cases.train), time.perf_counter()
         model.fit(train, ctx)
         return Fit(
             model, time.perf_counter() - start, curves.curves(), lambda: ctx.looked_at_corruption
@@ -238,6 +236,23 @@ class Runner:
         finally:
             self._timed = before
             self._clock(before)
+
+    def _own(self, examples: Any) -> Any:
+        """A copy for a model. Large training data is given away instead, and later made anew."""
+        _, kept = self._latest.get("cases", (None, None))
+        size = getattr(getattr(examples, "values", None), "nbytes", 0)
+        if kept and kept.train is examples and size > MOST_COPIED_BYTES and self._is_made(examples):
+            del self._latest["cases"]
+            return examples
+        return copy.deepcopy(examples)
+
+    def _is_made(self, examples: Any) -> bool:
+        """Whether the task made all of it, so that no dataset holds it too."""
+        data = [*self.loaded.values(), *self._latest.get("data", ())[1:]]
+        held = [part.examples for one in data for part in (one.train, one.test)]
+        arrays = [array for one in held for array in vars(one).values() if hasattr(array, "base")]
+        own = (array for array in vars(examples).values() if hasattr(array, "base"))
+        return all(one.base is None and all(one is not other for other in arrays) for one in own)
 
     def _prepare(self, job: Job) -> Cases[Any]:
         data = self.data(job.source) if job.source else None

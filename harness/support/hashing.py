@@ -9,6 +9,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
+BLOCK_BYTES = 2**24
+
 
 def digest(*parts: Any) -> str:
     """A short hash of data, such as a task puts in its protocol.
@@ -30,7 +32,10 @@ def file_digest(path: Path) -> str:
 def _pieces(value: Any) -> Iterator[Any]:
     if isinstance(value, np.ndarray) and value.dtype != object:
         yield f"{value.dtype.str}{value.shape}".encode()
-        yield np.ascontiguousarray(value)
+        rows = np.atleast_1d(value)
+        step = max(BLOCK_BYTES // max(rows[:1].nbytes, 1), 1)
+        for start in range(0, len(rows), step):  # in parts, since a view may have to be copied
+            yield np.ascontiguousarray(rows[start : start + step])
     elif isinstance(value, np.ndarray | np.generic):
         yield from _pieces(value.tolist())
     elif dataclasses.is_dataclass(value):

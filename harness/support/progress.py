@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+import threading
 import time
 from collections.abc import Collection, Iterator
 from datetime import timedelta
@@ -64,11 +65,22 @@ def _bar(items: Collection[T], label: str) -> Iterator[T]:
 
 
 def _lines(items: Collection[T], label: str) -> Iterator[T]:
-    start = last_line = time.monotonic()
-    for done, item in enumerate(items, 1):
-        yield item
-        now = time.monotonic()
-        if now - last_line >= SECONDS_BETWEEN_LINES:
-            left = timedelta(seconds=round((now - start) * (len(items) / done - 1)))
-            say(f"{label} {done / len(items):.0%}, {left} left")
-            last_line = now
+    """From a thread, so that a single long item shows that it is alive too."""
+    start, done, finished = time.monotonic(), 0, threading.Event()
+
+    def report() -> None:
+        while not finished.wait(SECONDS_BETWEEN_LINES):
+            taken = time.monotonic() - start
+            if done:
+                left = timedelta(seconds=round(taken * (len(items) / done - 1)))
+                say(f"{label} {done / len(items):.0%}, {left} left")
+            else:
+                say(f"{label}, {timedelta(seconds=round(taken))} so far")
+
+    threading.Thread(target=report, daemon=True).start()
+    try:
+        for item in items:
+            yield item
+            done += 1
+    finally:
+        finished.set()

@@ -1,6 +1,5 @@
 """Images as tables, with a row for each image and a column for each pixel of each channel."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,16 +7,11 @@ from numpy.typing import NDArray
 
 import harness
 
-BLOCK = 2000
+BLOCK = 2000  # examples that are held as floats at a time
 
 
 def flat(array: NDArray[Any]) -> NDArray[Any]:
     return array.reshape(len(array), -1)
-
-
-def blocks(images: harness.Images) -> Iterator[harness.Images]:
-    """A training set in parts that are small enough to hold as floats."""
-    return (images[start : start + BLOCK] for start in range(0, len(images), BLOCK))
 
 
 def pixel_means(images: harness.Images) -> NDArray[np.float64]:

@@ -15,7 +15,7 @@ from scipy.linalg import cho_solve, cholesky, solve_triangular
 import harness
 
 from ..slots import Slots
-from .flat import blocks, flat, pixel_means
+from .flat import BLOCK, flat, pixel_means
 from .table_gaussian import MOST_SLOTS, TableGaussian
 
 MOST_PIXELS = 8192  # half a gigabyte for each matrix
@@ -67,7 +67,9 @@ class Gaussian(harness.Model):
             self.table = TableGaussian.fitted(train, self.ridge, ctx.rng)
             return
         self.mean, self._roots = pixel_means(train), {}
-        variances, axes = np.linalg.eigh(pairwise_covariance(train, self.mean))
+        covariance = pairwise_covariance(train, self.mean, ctx)
+        # One step, which takes a minute for the largest images.
+        ((variances, axes),) = map(np.linalg.eigh, ctx.progress([covariance], "eigenvectors"))
         # Each entry comes from other images, so the estimate can have negative variances.
         # They measure its noise, which few images or scattered holes make far larger than `ridge`.
         noise = -NOISE_RIDGE * variances.clip(max=0).mean()
@@ -131,10 +133,11 @@ class Gaussian(harness.Model):
         return self._roots[key]
 
 
-def pairwise_covariance(images: harness.Images, mean: Floats) -> Floats:
+def pairwise_covariance(images: harness.Images, mean: Floats, ctx: harness.Context) -> Floats:
     """Each entry is taken over the images that show both of its pixels, and is 0 if none does."""
     products, counts = np.zeros((2, len(mean), len(mean)))
-    for block in blocks(images):
+    for start in ctx.progress(range(0, len(images), BLOCK), "covariances"):
+        block = images[start : start + BLOCK]
         observed = flat(block.observed).astype(np.float32)
         centred = (flat(block.scaled()) - mean.astype(np.float32)) * observed
         products += centred.T @ centred

@@ -1,6 +1,8 @@
 """Nearest neighbours among incomplete examples."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -31,8 +33,19 @@ class Points:
         if isinstance(data, harness.Table):
             assert slots
             values, observed = slots.encode(data)
-            return cls(values.astype(np.float32), observed)
+            return cls(values.astype(np.float32), np.ascontiguousarray(observed))
         return cls(flat(data.values), flat(data.observed))
+
+    @cached_property
+    def most(self) -> float:
+        return self.values.max()
+
+    @cached_property
+    def masks(self) -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+        """For each block, an example of each distinct mask, and each example's among those."""
+        packed = np.packbits(self.observed, 1).view(f"S{-(-self.observed.shape[1] // 8)}")[:, 0]
+        blocks = np.split(packed, range(BLOCK, len(packed), BLOCK))
+        return [np.unique(one, return_index=True, return_inverse=True)[1:] for one in blocks]
 
 
 class NearestNeighbours(harness.Model):
@@ -67,7 +80,8 @@ class NearestNeighbours(harness.Model):
         return np.nan_to_num(filled / (data.levels - 1), nan=0.5).reshape(data.values.shape)
 
     def save(self, folder: Path) -> None:
-        state = vars(self.train) | (vars(self.slots) if self.slots else {})
+        state = {"values": self.train.values, "observed": self.train.observed}
+        state |= vars(self.slots) if self.slots else {}
         save_file(
             {n: np.ascontiguousarray(a) for n, a in state.items()},
             Path(folder, "model.safetensors"),
@@ -115,19 +129,21 @@ def distances(points: Points, train: Points, weights: Any = None) -> NDArray[np.
 
     Infinite where there is no such value. Hidden values are 0, so products need no masking.
     """
-    useful = points.observed.any(0)
-    values, observed = (a.compress(useful, 1).astype(np.float32) for a in vars(points).values())
-    counted = observed if weights is None else observed * weights[useful].astype(np.float32)
-    binary = weights is None and max(train.values.max(), points.values.max()) <= 1
+    values, observed = (array.astype(np.float32) for array in (points.values, points.observed))
+    counted = observed if weights is None else observed * weights.astype(np.float32)
+    binary = weights is None and max(train.most, points.most) <= 1
     found = np.empty((len(values), len(train.values)), np.float32)
-    for rows in (np.s_[start : start + BLOCK] for start in range(0, len(train.values), BLOCK)):
-        others, shown = (
-            a[rows].compress(useful, 1).astype(np.float32) for a in vars(train).values()
-        )
-        shared = counted @ shown.T
+    for start, (firsts, mask_of) in zip(count(0, BLOCK), train.masks, strict=False):
+        others, shown = train.values[rows := np.s_[start : start + BLOCK]], train.observed[rows]
+        masks = shown[firsts].astype(np.float32).T
+        shared = (counted @ masks).take(mask_of, 1)
         if binary:  # as signs, two values have the product 1 if they agree and -1 if not
-            squares = (shared - (2 * values - observed) @ (2 * others - shown).T) / 2
+            signs = (2 * others.astype(np.int8) - shown).astype(np.float32)
+            squares = shared / 2 - (values - observed / 2) @ signs.T
         else:
-            squares = values**2 @ shown.T + observed @ (others**2).T - 2 * values @ others.T
-        found[:, rows] = np.where(shared > 0, squares / shared.clip(1e-3), np.inf)
+            others = others.astype(np.float32)
+            squares = observed @ (others**2).T - 2 * values @ others.T
+            squares += (values**2 @ masks).take(mask_of, 1)
+        found[:, rows] = np.inf
+        np.divide(squares, shared, out=found[:, rows], where=shared > 0)
     return found

@@ -20,7 +20,8 @@ CHEAP_LEVELS = 32  # beyond these, a hidden pixel's memory grows with its levels
 
 def encode(images: harness.Images, device: torch.device | str) -> Tensor:
     """(image, position): a pixel's level, or HIDDEN."""
-    codes = np.where(images.observed, images.values, np.int16(HIDDEN))
+    codes = np.full(images.values.shape, HIDDEN, np.int8 if images.levels <= 128 else np.int16)
+    np.copyto(codes, images.values, "unsafe", images.observed)
     return torch.from_numpy(codes).flatten(1).to(device)
 
 

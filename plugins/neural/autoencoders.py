@@ -3,6 +3,7 @@
 Values are (example, value), and what is decoded (example, particle, value).
 """
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -31,18 +32,23 @@ class Autoencoder(Sized):
         self.encoder = _perceptron(values, width, 2 * latent)
         self.decoder = _perceptron(latent, width, values * (1 if levels == 2 else 2))
 
-    def weigh(self, data: Any, particles: int, ctx: harness.Context) -> tuple[Tensor, Any]:
+    def weigh(
+        self, data: Any, particles: int, ctx: harness.Context, widening: float = 1
+    ) -> tuple[Tensor, Any]:
         values, observed = self.inputs(data, ctx.device)
         noise = ctx.rng.standard_normal((len(data), particles, self.latent), np.float32)
-        return self(values, observed, torch.from_numpy(noise).to(values))
+        return self(values, observed, torch.from_numpy(noise).to(values), widening)
 
-    def forward(self, values: Tensor, observed: Tensor, noise: Tensor) -> tuple[Tensor, Any]:
+    def forward(
+        self, values: Tensor, observed: Tensor, noise: Tensor, widening: float
+    ) -> tuple[Tensor, Any]:
         """Each particle's log p(observed values, code) / q(code), and its values' distribution.
 
         `noise` is standard normal, by (example, particle, latent). The encoder gets the missing
         values as zeros, which is the paper's imputation function.
         """
         mean, log_scale = self.encoder(values.clamp(-FARTHEST, FARTHEST))[:, None].chunk(2, -1)
+        log_scale = log_scale + math.log(widening)
         codes = mean + log_scale.exp() * noise
         decoded = self.decode(codes)
         prior_over_proposal = (log_scale + (noise.square() - codes.square()) / 2).sum(-1)
@@ -97,9 +103,11 @@ class SelfMasking(TableAutoencoder):
         self.slope = nn.Parameter(torch.zeros(values))
         self.offset = nn.Parameter(torch.zeros(values))
 
-    def weigh(self, data: Any, particles: int, ctx: harness.Context) -> tuple[Tensor, Mixed]:
+    def weigh(
+        self, data: Any, particles: int, ctx: harness.Context, widening: float = 1
+    ) -> tuple[Tensor, Mixed]:
         """Each particle draws its hidden numbers, and is weighed by the chance that they hide."""
-        log_weights, decoded = super().weigh(data, particles, ctx)
+        log_weights, decoded = super().weigh(data, particles, ctx, widening)
         values, observed = (one[:, None] for one in self.inputs(data, ctx.device))
         uniform = torch.from_numpy(ctx.rng.random(decoded.centre.shape, np.float32)).to(values)
         drawn = decoded.draw(uniform)

@@ -34,7 +34,7 @@ class Machine:
         fixed = (visible - self.centre) * ~free
         return replace(
             self,
-            weights=self.weights[:, free],
+            weights=self.weights.index_select(1, free.nonzero()[:, 0]),
             level_bias=self.level_bias[:, free],
             hidden_bias=self.hidden_bias + fixed @ self.weights.T,
             centre=self.centre[free],

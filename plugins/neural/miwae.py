@@ -24,7 +24,9 @@ Data = harness.Images | harness.Table
 
 USUAL_EPOCHS = 8
 ROWS_SEEN, MOST_TABLE_EPOCHS = 400_000, 150
-MOST_WEIGHTS = 2**27
+MOST_BYTES = 3e9
+TRUNCATIONS = 3
+WIDENING = 1.2  # of the encoder's proposal for an answer: it is trained too narrow to cover all
 VALUES_PER_PASS = 2**20  # decoded at a time
 SLOTS = "slots.safetensors"
 
@@ -39,7 +41,10 @@ class Miwae(harness.Model):
     particles: Annotated[
         Positive | None, Meta(description="Importance samples in training: 5, or 20 for a table.")
     ] = None
-    proposals: Annotated[Positive, Meta(description="Importance samples for each answer.")] = 200
+    proposals: Annotated[
+        Positive | None,
+        Meta(description="Importance samples for an answer: 80, or 200 for a table."),
+    ] = None
     epochs: Epochs = None
     batch_size: BatchSize = 128
     learning_rate: PeakRate = 0.006
@@ -50,10 +55,12 @@ class Miwae(harness.Model):
     network: Autoencoder
 
     def accept(self, train: Data) -> None:
-        if (weights := 3 * train.values[0].size * (self.width or 256)) > MOST_WEIGHTS:
+        """For each value: three rows of weights with Adam's state, and a step's activations."""
+        cases = self.batch_size * (self.particles or 5)
+        if (size := train.values[0].size * (48 * (self.width or 256) + 44 * cases)) > MOST_BYTES:
             raise harness.UsageError(
-                f"It would need {weights:,} weights, and the limit is {MOST_WEIGHTS:,}. "
-                "Use smaller images, or less width."
+                f"Training would take {size / 1e9:.1f} GB, and the limit is {MOST_BYTES / 1e9:g}. "
+                "Use smaller images, --tile, or less width or batch_size."
             )
 
     def fit(self, train: Data, ctx: harness.Context) -> None:
@@ -80,8 +87,13 @@ class Miwae(harness.Model):
 
     @torch.no_grad()
     def predict(self, data: Data, ctx: harness.Context) -> NDArray[Any]:
-        """Self-normalised importance sampling."""
-        parts = [weights[:, None] @ one.mean() for weights, one in self._posteriors(data, ctx)]
+        """Importance sampling with the largest weights cut (Ionides), which lowers its noise."""
+        parts = []
+        for weights, decoded in self._posteriors(data, ctx):
+            for _ in range(TRUNCATIONS):
+                weights = weights.clamp(max=weights.shape[1] ** -0.5)
+                weights = weights / weights.sum(1, keepdim=True)
+            parts.append(weights[:, None] @ decoded.mean())
         return self.network.as_prediction(torch.cat(parts)[:, 0].cpu().numpy(), data)
 
     @torch.no_grad()
@@ -109,9 +121,12 @@ class Miwae(harness.Model):
 
     def _posteriors(self, data: Data, ctx: harness.Context) -> Iterator[tuple[Tensor, Any]]:
         network = self.network.to(ctx.device)
-        step = max(VALUES_PER_PASS // (self.proposals * network.values), 1)
+        proposals = self.proposals or (200 if isinstance(data, harness.Table) else 80)
+        step = max(VALUES_PER_PASS // (proposals * network.values), 1)
         for start in range(0, len(data), step):
-            log_weights, decoded = network.weigh(data[start : start + step], self.proposals, ctx)
+            log_weights, decoded = network.weigh(
+                data[start : start + step], proposals, ctx, WIDENING
+            )
             yield log_weights.softmax(1), decoded
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 import torch
 from msgspec import Meta
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
@@ -22,7 +22,8 @@ WEIGHT_SCALE = 0.05
 ACTIVE_UNITS = 10
 BIAS_SPEED_UP = 3
 FREE_SHARE = 0.1  # of a batch's negative examples, from chains that see no data
-RESTART_RATE = 1 / 15  # so that those chains are about as long as the sampler's
+MOST_SWEEPS = 15
+RESTART_RATE = 1 / MOST_SWEEPS  # so that those chains are about as long as the sampler's
 GROUP = 16  # images that are sampled together
 MOST_WEIGHTS = 2**27
 MOST_STATES = 2**20  # pixels times levels: a sweep holds a probability for each, in every chain
@@ -37,7 +38,12 @@ class RestrictedBoltzmann(harness.Model):
     epochs: Epochs = None
     batch_size: BatchSize = 128
     learning_rate: PeakRate = 0.003
-    sweeps: Annotated[int, Meta(ge=1, description="Gibbs sweeps for each draw.")] = 15
+    sweeps: Annotated[
+        Annotated[int, Meta(ge=1)] | None,
+        Meta(
+            description="Gibbs sweeps for each draw. By default 15, and fewer for a smaller hole."
+        ),
+    ] = None
 
     query_options = ("sweeps",)
     machine: Machine
@@ -56,7 +62,7 @@ class RestrictedBoltzmann(harness.Model):
 
     def fit(self, train: harness.Images, ctx: harness.Context) -> None:
         self.machine = machine = _untrained(train, self.units, ctx.rng).to(ctx.device)
-        observed, visible = _start(machine, train)
+        imputed, met = train.values.reshape(len(train), -1).copy(), np.zeros(len(train), bool)
         biases = [machine.level_bias, machine.hidden_bias]
         optimiser = torch.optim.Adam(
             [
@@ -71,9 +77,11 @@ class RestrictedBoltzmann(harness.Model):
         epochs = self.epochs or epochs_for(len(train), USUAL_EPOCHS)
         for rows in scheduled_batches([optimiser], len(train), epochs, self.batch_size, ctx):
             chains[torch.from_numpy(ctx.rng.random(len(chains)) < RESTART_RATE)] = machine.centre
-            visible[rows], chains = contrastive_divergence(
-                machine, visible[rows], observed[rows], chains, ctx.rng
-            )
+            observed, visible = _start(machine, train[rows])
+            earlier = torch.from_numpy(imputed[rows]).to(visible) / machine.top_level
+            visible = torch.where(torch.from_numpy(met[rows, None]).to(observed), earlier, visible)
+            visible, chains = contrastive_divergence(machine, visible, observed, chains, ctx.rng)
+            imputed[rows], met[rows] = (visible * machine.top_level).round().byte().cpu(), True
             # It has no loss. This gap between its statistics and the data's is what it closes.
             ctx.log(mismatch=machine.level_bias.grad.abs().mean())  # type: ignore[union-attr]
             optimiser.step()
@@ -86,10 +94,13 @@ class RestrictedBoltzmann(harness.Model):
         streams = ctx.rng.spawn(len(images))
         # Images with nearby holes go together: a group pays only for pixels that one of them hides.
         first_hidden = images.observed.reshape(len(images), -1).argmin(1)
+        # What is known soon reaches a small hole's middle. After that, chains only drift.
+        sizes = (1 - images.observed.mean((1, 2, 3))) ** (2 / 3)
+        sweeps = np.full(len(images), self.sweeps or (MOST_SWEEPS * sizes).round().clip(3))
         for rows in torch.from_numpy(first_hidden.argsort(kind="stable")).split(GROUP):
             own = [streams[row] for row in rows]
             completed[:, rows] = gibbs(
-                machine, completed[:, rows], observed[rows], self.sweeps, own
+                machine, completed[:, rows], observed[rows], sweeps[rows.numpy()], own
             )
         levels = (completed * machine.top_level).round().byte()
         return levels.cpu().numpy().reshape(draws, *images.values.shape)
@@ -129,19 +140,23 @@ def gibbs(
     machine: Machine,
     start: Tensor,
     observed: Tensor,
-    sweeps: int,
+    sweeps: ArrayLike,
     streams: Sequence[np.random.Generator],
 ) -> Tensor:
-    """Run chains (draw, image, pixel) with the `observed` (image, pixel) clamped."""
+    """Run chains (draw, image, pixel) with the `observed` (image, pixel) clamped.
+
+    `sweeps` is one number for all, or one for each image.
+    """
     free = ~observed.all(0)
     if not free.any():
         return start
     local = machine.given(start[0], free)
     chains, clamped = start[..., free], observed[:, free]
-    for _ in range(sweeps):
+    ends = torch.tensor(np.reshape(sweeps, (-1, 1)), device=start.device)
+    for sweep in range(int(np.max(sweeps))):
         for_units, for_pixels = _uniform(machine, len(chains), streams)
         drawn = local.reconstruct(local.activations(chains), for_units, for_pixels[..., free])
-        chains = torch.where(clamped, chains, drawn / machine.top_level)
+        chains = torch.where(clamped | (ends <= sweep), chains, drawn / machine.top_level)
     return start.masked_scatter(free, chains)
 
 
