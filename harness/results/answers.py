@@ -24,18 +24,20 @@ def encode(chunks: Sequence[Answers]) -> bytes:
     """An .npz file of all the chunks, in the order of the examples."""
     order = np.argsort(np.concatenate([chunk.examples for chunk in chunks]), kind="stable")
     parts = [vars(c) | {SCORES + name: one for name, one in c.scores.items()} for c in chunks]
-    buffer = io.BytesIO()
+    buffer, last = io.BytesIO(), chunks[-1]
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, array in parts[-1].items():
-            if isinstance(array, np.ndarray):
-                axis = int(name == "draws")
-                array = np.concatenate([part[name] for part in parts], axis).take(order, axis)
-            elif name == "columns":
-                array = msgspec.json.encode(array).decode()
-            elif name != "levels":
-                continue
+
+        def write(name: str, array: Any) -> None:
             with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
                 np.lib.format.write_array(file, np.asarray(array))
+
+        write("levels", last.levels)
+        write("columns", msgspec.json.encode(last.columns).decode())
+        for name in (name for name, one in parts[-1].items() if isinstance(one, np.ndarray)):
+            axis = int(name == "draws")
+            array = np.concatenate([part[name] for part in parts], axis)
+            write(name, array.take(order, axis) if (np.diff(order) < 0).any() else array)
+            del array  # before the next is joined
     return buffer.getvalue()
 
 

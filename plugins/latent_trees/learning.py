@@ -18,7 +18,7 @@ NEGLIGIBLE = 1e-3  # posterior mass that a gradient can do without
 RESEED_AT = 0.2  # of the run: the parts have formed by then
 MOST_ENTRIES = 2**28  # of the edges' messages at a time. A larger batch is taken in parts.
 CONDITION_FROM = 0.35
-CONDITIONING = 0.9
+CONDITIONING = 0.94
 SECOND_HOLES = 4096
 LOGGED_STEPS, LOGGED_IMAGES = 30, 128  # the gradient does not give the loss, so it costs a pass
 

@@ -93,7 +93,7 @@ class LatentTree(harness.Model):
         recipe = Recipe(
             self.epochs,
             self.batch_size,
-            self.learning_rate,
+            self.learning_rate or (0.2 if conditional else 0.3),
             conditional,
             self.start == "data",
             self.fused,
@@ -192,7 +192,10 @@ class DenseLatentTree(LatentTree):
         tuple[Positive, ...], Meta(description="One for each kernel. Empty means 2.")
     ] = ()
     epochs: Epochs = 4
-    learning_rate: Rate = 0.3
+    learning_rate: Annotated[  # type: ignore[assignment]
+        Annotated[float, Meta(gt=0, le=10)] | None,
+        Meta(description="Adam's, for half the run: 0.2, or 0.3 with the paper's objective."),
+    ] = None
     objective: Objective = "conditional"
     sampler: Annotated[
         Literal["steady", "paper", "calibrated"],
@@ -205,7 +208,7 @@ class DenseLatentTree(LatentTree):
         tuple[Share, ...],
         Meta(
             min_length=2,
-            description="Scales each layer's log messages, in predict and in calibrated.",
+            description="Scales each layer's log messages, except with sampler=paper.",
         ),
     ] = (1.0, 0.2, 0.3)
     sharpening: Annotated[
@@ -241,8 +244,11 @@ class DenseLatentTree(LatentTree):
     def _complete(
         self, sampler: Sampler, pixels: Tensor, draws: int, ctx: harness.Context
     ) -> Iterator[Tensor]:
-        if self.sampler != "calibrated":
+        if self.sampler == "paper":
             return sampler.complete(pixels, draws, ctx.rng)
+        if self.sampler == "steady":
+            # Untempered, a node's few known pixels outvote the root, which alone knows its place.
+            return sampler.complete(pixels, draws, ctx.rng, [*self._tempering()[:-1], 1])
         return sampler.complete_from_anchors(
             pixels, draws, ctx.rng, self.anchors, self._tempering()
         )

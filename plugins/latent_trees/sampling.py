@@ -50,9 +50,11 @@ class Sampler:
             for pair in zip(tree.geometry.layers, tree.geometry.duplicates[1:], strict=True)
         ]
 
-    def complete(self, pixels: Tensor, draws: int, rng: np.random.Generator) -> Iterator[Tensor]:
+    def complete(
+        self, pixels: Tensor, draws: int, rng: np.random.Generator, tempering: Sequence[float] = ()
+    ) -> Iterator[Tensor]:
         """Kaltwang et al., Eqs. 5 to 7. Without overlap, these are exact conditional draws."""
-        steps, evidence = self._plan(pixels == HIDDEN), self.tree.upward(pixels)
+        steps, evidence = self._plan(pixels == HIDDEN), self.tree.upward(pixels, tempering)
         for _ in range(draws):
             yield self._fill(pixels, steps, evidence, rng)
 

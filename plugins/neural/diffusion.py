@@ -21,7 +21,7 @@ class MaskedDiffusion(harness.Model):
 
     width: Annotated[
         Annotated[int, Meta(ge=2, multiple_of=2)] | None,
-        Meta(description="Features: 24 for images, 16 for binary ones, 64 to 160 for a table."),
+        Meta(description="Features: 24 at an image's finest grid, and 64 to 160 for a table."),
     ] = None
     epochs: Epochs = None
     batch_size: Annotated[
@@ -30,7 +30,7 @@ class MaskedDiffusion(harness.Model):
     ] = None
     learning_rate: Annotated[
         Annotated[float, Meta(gt=0)] | None,
-        Meta(description="Muon's peak rate: 0.015; 0.02 for binary images; 0.035 for a table."),
+        Meta(description="Muon's peak rate: 0.015, or 0.035 for a table. Adam has a quarter."),
     ] = None
     steps: Annotated[
         Positive | None,

@@ -18,8 +18,8 @@ from .restorer import Restorer
 from .storage import restore, store
 from .training import Settings, check_values, epochs_for, passes, scheduled_batches, tensors
 
-USUAL_EPOCHS, BATCH, PASSES = 10, 64, 4
-MOMENTUM, WEIGHT_DECAY = 0.85, 0.05
+WIDTH, USUAL_EPOCHS, BATCH, PASSES = 24, 10, 64, 4
+RATE, MOMENTUM, WEIGHT_DECAY = 0.015, 0.85, 0.05
 WHOLE_HOLES = 0.6  # the share of second holes that stay closed, as a first step meets them
 RANKED_WEIGHT = 30  # of the ranked probability score, against the cross-entropy
 COUPLING = "coupling.safetensors"
@@ -38,9 +38,8 @@ class ImageDiffusion:
     @classmethod
     def fitted(cls, train: harness.Images, given: Settings, ctx: harness.Context) -> Self:
         channels, rows, columns = train.values.shape[1:]
-        width, rate = (16, 0.02) if train.levels == 2 else (24, 0.015)
-        network = Restorer(channels, rows, columns, train.levels, given.width or width)
-        rate = given.learning_rate or rate
+        network = Restorer(channels, rows, columns, train.levels, given.width or WIDTH)
+        rate = given.learning_rate or RATE
         optimisers = with_adam(
             network.to(ctx.device), network.matrices(), rate, MOMENTUM, WEIGHT_DECAY
         )

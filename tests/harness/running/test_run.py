@@ -231,3 +231,27 @@ def test_the_command_line_starts_without_the_heavy_libraries():
     probe = "import sys, harness.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
     assert not {"distributed", "filelock", "loky", "psutil", "torch"} & set(loaded)
+
+
+def test_large_training_data_is_given_away_and_made_anew(run, plugin, monkeypatch):
+    source = """
+        class Vandal(harness.Model):
+            def accept(self, train):
+                self.fit(train, None)
+
+            def fit(self, train, ctx):
+                self.shade = train.values.mean()
+                train.values.flags.writeable = True
+                train.values[:] = 1
+
+            def predict(self, images, ctx):
+                return np.full(images.values.shape, self.shade)
+
+        @harness.hookimpl
+        def harness_models():
+            return {"vandal": Vandal}
+    """
+    grid = {"extra": [plugin(source)], "train_on": ["incomplete", "complete"], "seed": [0, 1]}
+    copied = run("vandal", out="copied", **grid)
+    monkeypatch.setattr("harness.running.runner.MOST_COPIED_BYTES", 0)
+    assert [one.metrics for one in run("vandal", **grid)] == [one.metrics for one in copied]

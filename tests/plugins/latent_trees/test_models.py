@@ -88,3 +88,14 @@ for threads in 1, 2:
     environment = os.environ | {"NUMBA_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"}
     one, two = subprocess.check_output([sys.executable, "-c", script], env=environment).split()
     assert one == two
+
+
+def test_the_default_sampler_keeps_ink_out_of_the_corners(digits, ctx):
+    (model := DenseLatentTree(epochs=2)).fit(digits[1], ctx)
+
+    def inked(sampler):
+        model.sampler = sampler
+        draws = model.sample(digits[1][:400].keep(np.False_), 1, ctx)[0, :, 0]
+        return draws[:, [0, 1, -2, -1]][..., [0, 1, -2, -1]].any((1, 2)).mean()
+
+    assert inked("steady") <= 0.005 < inked("paper")
