@@ -21,9 +21,11 @@ class Log:
 
     def __call__(self, **values: Any) -> None:
         self._calls += 1
-        # Reading a tensor waits for its device, so that is done for many at once.
+        # Reading a tensor waits for its GPU, so that is done for many at once. On the CPU, small
+        # tensors that stay would keep large freed blocks from being reused.
         for name, value in values.items():
-            own = value.detach().clone() if hasattr(value, "detach") else float(value)
+            own = value.detach() if hasattr(value, "detach") else value
+            own = own.clone() if getattr(own, "is_cuda", False) else float(own)
             self._pending.append((name, self._calls, own))
         if len(self._pending) >= PENDING:
             self._read_pending()

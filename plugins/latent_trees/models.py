@@ -192,10 +192,10 @@ class DenseLatentTree(LatentTree):
         tuple[Positive, ...], Meta(description="One for each kernel. Empty means 2.")
     ] = ()
     epochs: Epochs = 4
-    learning_rate: Annotated[  # type: ignore[assignment]
+    learning_rate: Annotated[
         Annotated[float, Meta(gt=0, le=10)] | None,
         Meta(description="Adam's, for half the run: 0.2, or 0.3 with the paper's objective."),
-    ] = None
+    ] = None  # type: ignore[assignment]
     objective: Objective = "conditional"
     sampler: Annotated[
         Literal["steady", "paper", "calibrated"],
