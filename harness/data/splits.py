@@ -22,12 +22,12 @@ class Split:
     """The training or the test part of a dataset.
 
     Attributes:
-        examples: `Images` or a `Table`.
+        images: `Images` or a `Table`.
         labels: One for each, or None. They are for tasks, and never reach a model.
         groups: One for each, or None. Examples of a group stay on one side of any split.
     """
 
-    examples: Incomplete
+    images: Any
     labels: NDArray[Any] | None = None
     groups: NDArray[Any] | None = None
 
@@ -36,10 +36,9 @@ class Split:
             raise UsageError(f"There are {len(self.labels)} labels for {len(self)} examples.")
 
     @property
-    def images(self) -> Images:
-        """The examples, for a task that takes only images."""
-        assert isinstance(self.examples, Images)
-        return self.examples
+    def examples(self) -> Incomplete:
+        """The same, for code that takes either kind."""
+        return self.images
 
     def __len__(self) -> int:
         return len(self.examples)

@@ -37,8 +37,12 @@ def test_every_public_name_remains():
 
 
 @pytest.mark.parametrize("name", MODELS.split())
-def test_a_saved_model_answers_as_it_did(name, ctx):
+def test_a_saved_model_answers_as_it_did(name, ctx, monkeypatch):
+    """With the settings of its queries as they were, since the file holds none of those."""
+    monkeypatch.setattr("harness_plugins.neural.miwae.WIDENING", 1)
+    monkeypatch.setattr("harness_plugins.neural.miwae.TRUNCATIONS", 0)
     model, answers = Registry().find("model", name).create(), np.load("answers.npz")
+    vars(model).update(tempering=(1, 0.3, 0.5), sharpening=1, proposals=200, sweeps=15)
     model.load(Path("models", name))
     images = harness.Images(answers["values"], answers["observed"], 4)
     found = model.sample(images, 1, ctx)[0] if name == "rbm" else model.predict(images, ctx)

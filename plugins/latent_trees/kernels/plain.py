@@ -30,9 +30,12 @@ Upward = tuple[Tensor, Tensor, Any]
 def up_from_pixels(
     nodes: Tensor, messages: Tensor, weights: Tensor, children: Tensor, exact: bool
 ) -> Upward:
-    """Kaltwang et al., Eq. 4. A pixel's message picks one weight, so that is looked up."""
+    """Kaltwang et al., Eq. 4. A pixel's message picks one weight, so that is looked up.
+
+    `edges` has each node's children, by (node, offset).
+    """
     levels = weights.shape[2]
-    edges = F.pad(nodes.T, (0, 0, 0, 1), value=OUTSIDE)[children.T].flatten(1).T  # (node, offset)
+    edges = F.pad(nodes, (0, 1), value=OUTSIDE)[:, children].transpose(0, 1).flatten(0, 1)
     table = F.pad(weights.log().mT, (0, 0, 1, 1)).flatten(
         0, 1
     )  # with 0 for the hidden, either side

@@ -72,7 +72,7 @@ def test_fit_and_fill_take_a_class(jobs):
             return np.full(images.values.shape, 0.25)
 
     assert harness.fit(Counter, "strokes", train_limit=7, jobs=jobs).seen == 7
-    np.save("holed.npy", np.where(np.eye(8), np.nan, np.ones((9, 8, 8))))
+    np.save("holed.npy", np.where(np.eye(64).reshape(64, 8, 8), np.nan, 1))
     harness.fill("holed.npy", Counter, "out", jobs=jobs)
     assert np.load("out/completed/holed.npy")[0, 0, :2].tolist() == [0.25, 1]
 
@@ -96,7 +96,7 @@ def harness_models():
     "command", ["inspect --train-limit 9", "fill holed.npy --out out", "check"]
 )
 def test_a_crash_ends_no_command_without_a_word(cli, plugin, command):
-    np.save("holed.npy", np.where(np.eye(8), np.nan, np.ones((9, 8, 8))))
+    np.save("holed.npy", np.where(np.eye(64).reshape(64, 8, 8), np.nan, 1))
     result = cli(*command.split(), "--model", "crash", "--plugin", plugin(CRASHES))
     assert result.returncode == 1
     assert "exited with code 7" in result.stdout + result.stderr

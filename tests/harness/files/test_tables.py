@@ -96,7 +96,7 @@ def test_fill_keeps_the_format_and_every_known_cell(frame, name):
 
 def test_fill_changes_no_byte_but_the_gaps():
     lines = [
-        f'{n:03d};"{n % 9},50" ; x{n % 2};"a ""note""\r\nof {n} is here too";7\r\n'
+        f'{n:03d};"{n % 9},50" ; x{int(n % 4 > 0)};"a ""note""\r\nof {n} is here too";7\r\n'
         for n in range(60)
     ]
     lines[5], lines[9] = lines[5].replace(";7", ";"), lines[9].replace(" x1", " ?")

@@ -112,7 +112,7 @@ def test_a_built_in_model_is_made_of_its_own_modules_only():
     registry = Registry()
     names = {path.name for path in Code(registry.find("model", "dlt"), registry.packages).files}
     assert {"models.py", "lanes.py", "geometry.py"} <= names
-    assert not {"mean.py", "diffusion.py", "runner.py"} & names
+    assert not {"gaussian.py", "diffusion.py", "runner.py"} & names
 
 
 SETTINGS = """

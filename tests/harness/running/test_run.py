@@ -78,7 +78,7 @@ def test_a_mistake_is_found_before_any_work(run, diary, arguments, message):
     [
         ("--model coim", "Did you mean coin?"),
         ("--model coin --task inpaint-9x9", "does not fit"),
-        ("--model coin --device cuda", "--device cuda needs a GPU"),
+        ("--model coin --device cuda", "--device cuda cannot be used"),
     ],
 )
 def test_a_mistake_gives_exit_2_and_no_traceback(cli, command, monkeypatch, line, message):

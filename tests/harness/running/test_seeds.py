@@ -51,7 +51,7 @@ def test_the_callers_random_numbers_go_on_undisturbed(plugins, verb):
         between()
         return random.random(), np.random.random(), torch.rand(()).item()
 
-    np.save("holed.npy", np.where(np.eye(8), np.nan, np.ones((9, 8, 8))))
+    np.save("holed.npy", np.where(np.eye(64).reshape(64, 8, 8), np.nan, 1))
     calls = {
         "fit": lambda: harness.fit("wild", "strokes", dataset="toy", plugins=plugins),
         "run": lambda: harness.run("wild", "strokes", dataset="toy", plugins=plugins, jobs=0),

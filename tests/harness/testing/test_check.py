@@ -71,14 +71,14 @@ class Misspells(harness.Model):
     def sampel(self, images, draws, ctx): ...
 
 
-@caught_by(checks.nothing_observed, "no observed pixel: .* NaN")
+@caught_by(checks.nothing_observed, "no observed value: .* NaN")
 class AveragesTheObserved(Sound):
     def predict(self, images, ctx):
         seen = images.observed.any((1, 2, 3), keepdims=True)
         return np.where(seen, super().predict(images, ctx), np.nan)
 
 
-@caught_by(checks.everything_observed, "no hidden pixel: .* IndexError")
+@caught_by(checks.everything_observed, "no hidden value: .* IndexError")
 class LooksForTheHole(Sound):
     def predict(self, images, ctx):
         self.corner = np.argwhere(~images.observed)[0]
@@ -127,7 +127,7 @@ class PeeksAtNeighbours(Sound):
         return np.broadcast_to(images.scaled().mean(0), images.values.shape)
 
 
-@caught_by(checks.independent_of_the_batch, "random numbers for every pixel")
+@caught_by(checks.independent_of_the_batch, "random numbers for every value")
 class DrawsForHiddenPixelsOnly(Sound):
     def sample(self, images, draws, ctx):
         drawn = np.zeros((draws, *images.values.shape), int)
