@@ -48,12 +48,13 @@ def up_from_pixels(
 def up(nodes: Tensor, messages: Tensor, weights: Tensor, children: Tensor, exact: bool) -> Upward:
     """Eq. 4. Unless `exact`, each node's message may lack a constant, which no posterior needs."""
     logs = F.pad(messages.unflatten(0, (-1, len(nodes))), (0, 0, 0, 0, 0, 1))  # OUTSIDE is the last
-    scaled = logs.softmax(-1)[children.T].flatten(1, 2)  # (offset, node, child state)
-    mixed = scaled @ weights.mT
+    child = children.T.remainder(len(logs)).flatten()
+    scaled = logs.softmax(-1).index_select(0, child).view(len(weights), -1, logs.shape[2])
+    mixed = scaled @ weights.mT  # both (offset, node, state)
     above = mixed.log().sum(0)
     if exact:
         above += logs.logsumexp(-1)[children].sum(1).view(-1, 1)
-    return _numbered(len(nodes), children), above, (scaled, mixed, children, logs.shape)
+    return _numbered(len(nodes), children), above, (scaled, mixed, child, logs.shape)
 
 
 def down(memo: Any, weights: Tensor, posterior: Tensor, negligible: float) -> tuple[Tensor, Tensor]:
@@ -62,10 +63,9 @@ def down(memo: Any, weights: Tensor, posterior: Tensor, negligible: float) -> tu
     A kernel may skip the states whose posterior is at most `negligible`. An offset with no child
     may add counts in proportion to its weights, which their softmax cancels.
     """
-    scaled, mixed, children, shape = memo
+    scaled, mixed, child, shape = memo
     ratios = posterior / mixed
     shares = (ratios @ weights).mul_(scaled).view(-1, *shape[1:])
-    child = children.T.remainder(shape[0]).flatten()
     below = shares.new_zeros(shape).index_add_(0, child, shares)
     return (ratios.mT @ scaled).mul_(weights), below[:-1].flatten(0, 1)
 
