@@ -127,7 +127,7 @@ def write_array(count: int) -> Callable[[Path, float], None]:
 
 def write_pictures(folder: Path, size: float) -> None:
     (folder / "data").mkdir()
-    for index, (grey, known) in enumerate(zip(*holed_digits(600 * size), strict=True)):
+    for index, (grey, known) in enumerate(zip(*holed_digits(max(600 * size, 30)), strict=True)):
         Image.fromarray(np.dstack([grey, known * np.uint8(255)])).save(folder / f"data/{index}.png")
 
 

@@ -26,13 +26,12 @@ from .datasets import Data, Source
 from .fits import Fit, Fits
 from .jobs import Job
 from .keys import Code, Keys, Training, can_be_stored, of_metric
+from .lending import Lent, is_worth_lending
 from .listener import Listener
 from .registry import Kind, Registry
 from .request import Request
 
 T = TypeVar("T")
-MOST_COPIED_BYTES = 2**27
-
 Loaded = Mapping[Source, Data]
 Result = tuple[Record, bytes | None]  # with the file of its answers, if they are to be kept
 
@@ -203,7 +202,10 @@ class Runner:
             say(summary)
 
     def cases(self, job: Job) -> Cases[Any]:
-        return self._kept("cases", job.cases, lambda: self._prepare(job))
+        cases: Cases[Any] | Lent = self._kept("cases", job.cases, lambda: self._prepare(job))
+        if isinstance(cases, Lent):
+            self._latest["cases"] = job.cases, (cases := cases.restored())
+        return cases
 
     def code(self, kind: Kind, name: str) -> Code:
         entry = self.registry.find(kind, name)
@@ -238,21 +240,15 @@ class Runner:
             self._clock(before)
 
     def _own(self, examples: Any) -> Any:
-        """A copy for a model. Large training data is given away instead, and later made anew."""
-        _, kept = self._latest.get("cases", (None, None))
-        size = getattr(getattr(examples, "values", None), "nbytes", 0)
-        if kept and kept.train is examples and size > MOST_COPIED_BYTES and self._is_made(examples):
-            del self._latest["cases"]
-            return examples
-        return copy.deepcopy(examples)
-
-    def _is_made(self, examples: Any) -> bool:
-        """Whether the task made all of it, so that no dataset holds it too."""
+        """A copy for a model. Of large training data, the copy is the one that is kept, on disk."""
+        key, kept = self._latest.get("cases", (None, None))
         data = [*self.loaded.values(), *self._latest.get("data", ())[1:]]
         held = [part.examples for one in data for part in (one.train, one.test)]
-        arrays = [array for one in held for array in vars(one).values() if hasattr(array, "base")]
-        own = (array for array in vars(examples).values() if hasattr(array, "base"))
-        return all(one.base is None and all(one is not other for other in arrays) for one in own)
+        if isinstance(kept, Cases) and kept.train is examples and is_worth_lending(kept, held):
+            with contextlib.suppress(OSError):  # with a full disk, memory has to do
+                self._latest["cases"] = key, Lent(kept)
+                return examples
+        return copy.deepcopy(examples)
 
     def _prepare(self, job: Job) -> Cases[Any]:
         data = self.data(job.source) if job.source else None

@@ -233,16 +233,17 @@ def test_the_command_line_starts_without_the_heavy_libraries():
     assert not {"distributed", "filelock", "loky", "psutil", "torch"} & set(loaded)
 
 
-def test_large_training_data_is_given_away_and_made_anew(run, plugin, monkeypatch):
+def test_large_training_data_is_lent_and_never_read_again(run, plugin, monkeypatch):
     source = """
+        import ctypes
+
         class Vandal(harness.Model):
             def accept(self, train):
                 self.fit(train, None)
 
             def fit(self, train, ctx):
                 self.shade = train.values.mean()
-                train.values.flags.writeable = True
-                train.values[:] = 1
+                ctypes.memset(train.values.ctypes.data, 1, train.values.size)
 
             def predict(self, images, ctx):
                 return np.full(images.values.shape, self.shade)
@@ -253,5 +254,5 @@ def test_large_training_data_is_given_away_and_made_anew(run, plugin, monkeypatc
     """
     grid = {"extra": [plugin(source)], "train_on": ["incomplete", "complete"], "seed": [0, 1]}
     copied = run("vandal", out="copied", **grid)
-    monkeypatch.setattr("harness.running.runner.MOST_COPIED_BYTES", 0)
+    monkeypatch.setattr("harness.running.lending.MOST_COPIED_BYTES", 0)
     assert [one.metrics for one in run("vandal", **grid)] == [one.metrics for one in copied]
