@@ -57,7 +57,7 @@ class Miwae(harness.Model):
     def accept(self, train: Data) -> None:
         """For each value: three rows of weights with Adam's state, and a step's activations."""
         cases = self.batch_size * (self.particles or 5)
-        if (size := train.values[0].size * (48 * (self.width or 256) + 44 * cases)) > MOST_BYTES:
+        if (size := train.values[0].size * (48 * (self.width or 256) + 64 * cases)) > MOST_BYTES:
             raise harness.UsageError(
                 f"Training would take {size / 1e9:.1f} GB, and the limit is {MOST_BYTES / 1e9:g}. "
                 "Use smaller images, --tile, or less width or batch_size."
