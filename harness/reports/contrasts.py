@@ -40,7 +40,10 @@ def contrasts(rows: list[Row], metric: str, folders: Sequence[Path]) -> dict[str
         answers = readers[name]()  # one at a time, since each may be large
         needed = {case for pair, cases in worst.items() if number in pair for case in cases}
         found["answers"].append(
-            {case: [f"{values[case]:.4g}", _completions(answers, case)] for case in sorted(needed)}
+            {
+                case: [f"{values[case].round(12):z.4g}", _completions(answers, case)]
+                for case in sorted(needed)
+            }
         )
         found["cases"] |= {c: _case(answers, c) for c in sorted(needed - found["cases"].keys())}
     return found | {"worst": {f"{one},{other}": cases for (one, other), cases in worst.items()}}
