@@ -32,10 +32,13 @@ class Model(Configurable):
     Attributes:
         handles: The kinds of data that it takes: `(Images, Table)`. By default, any but tables.
         query_options: The options that `fit` never reads. A stored fit serves all their values.
+        reference: True if it computes the very answer that a task scores against. Its row is
+            shown for comparison, and has no rank.
     """
 
     handles: ClassVar[tuple[type, ...]] = ()
     query_options: ClassVar[tuple[str, ...]] = ()
+    reference: ClassVar[bool] = False
 
     def accept(self, inputs: Any, /) -> None:
         """Raise `UsageError` to decline data of this kind, before any work starts."""

@@ -46,6 +46,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         added: The metrics that `--metric` added, each with a digest of its code.
         lost: Those that failed, each with its error.
         outside: Whether the answers were made elsewhere, and scored by `harness score`.
+        reference: Whether the model computes the truth itself, and so has no rank.
         curves: What `fit` gave `ctx.log`: by name, up to 100 pairs of a call and a mean value.
         seconds: `fit` and `evaluate`. A reused fit reports the time that it first took.
         protocol: What must match for two scores to be comparable.
@@ -74,6 +75,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     added: dict[str, str] = {}
     lost: dict[str, str] = {}
     outside: bool = False
+    reference: bool = False
     curves: dict[str, Curve] = {}
     seconds: Seconds = Seconds()
     protocol: dict[str, Any]

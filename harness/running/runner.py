@@ -115,6 +115,7 @@ class Runner:
             repeats=data.repeats(cases.examples, job.request.train_limit) if data else 0,
             private=bool(data and not data.public),
             outside=getattr(self.model_class(job.model), "made_outside", False),
+            reference=getattr(self.model_class(job.model), "reference", False) is True,
             status="failed",
             rank_by=cases.rank_by or task.rank_by,
             protocol=options.as_json(

@@ -6,5 +6,7 @@ import harness
 class Exact(harness.Model):
     """Exact marginals by variable elimination."""
 
+    reference = True
+
     def marginals(self, networks: harness.Networks, ctx: harness.Context) -> harness.Marginals:
         return harness.exact_marginals(networks)
