@@ -3,6 +3,7 @@
 As in Yu, Sapiro and Mallat, "Solving Inverse Problems with Piecewise Linear Estimators".
 """
 
+import functools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +12,7 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
-from scipy.linalg.lapack import dposv, dtrtrs
+from scipy.linalg.lapack import dpotrf, dpotrs, dtrtrs
 from scipy.special import softmax
 
 import harness
@@ -88,6 +89,18 @@ class Mixture(harness.Model):
 
         Those are the classes that fit best once the Gaussian of all images has filled the hole.
         """
+
+        @functools.lru_cache(len(self.precisions))  # images in a row often have the same hole
+        def factored(number: int, hole: bytes) -> Any:
+            hidden = np.frombuffer(hole, np.intp)
+            block = self.precisions[number].take(hidden, 0).take(hidden, 1)
+            return dpotrf(block.T, lower=True, clean=False, overwrite_a=True)[0]
+
+        def solved(number: int, hidden: NDArray[np.intp], pull: Floats) -> tuple[Any, Floats]:
+            """The Cholesky root of a class's precision over the hole, and `pull` over that."""
+            root = factored(int(number), hidden.tobytes())
+            return root, dpotrs(root, pull, lower=True)[0]
+
         observed = flat(images.observed)
         filled = (flat(images.scaled()) - self.mean) * observed
         holes = {
@@ -95,24 +108,17 @@ class Mixture(harness.Model):
         }
         first = filled @ self.precisions[0]
         for row, hidden in holes.items():
-            filled[row, hidden] -= self._solved(0, hidden, first[row, hidden])[1]
+            filled[row, hidden] -= solved(0, hidden, first[row, hidden])[1]
         pulls = filled @ self.precisions[1:]  # (class, image, value)
         fits = self.offsets[1:, None] - np.einsum("civ,iv->ci", pulls, filled) / 2
         for row, hidden in holes.items():
             best = np.argsort(-fits[:, row])[:CANDIDATES]
             own = pulls[best, row][:, hidden]
-            roots, shifts = zip(
-                *map(self._solved, best + 1, [hidden] * len(best), own), strict=True
-            )
+            roots, shifts = zip(*map(solved, best + 1, [hidden] * len(best), own), strict=True)
             volumes = np.log([root.diagonal() for root in roots]).sum(1)
             evidence = fits[best, row] + (own * shifts).sum(1) / 2 - volumes
             weights = softmax(evidence / max(observed[row].sum() / VALUES_PER_NAT, 1))
             yield row, hidden, weights, self.mean[hidden] + filled[row, hidden] - shifts, roots
-
-    def _solved(self, number: int, hidden: NDArray[np.intp], pull: Floats) -> tuple[Any, Floats]:
-        """The Cholesky root of a class's precision over the hole, and `pull` divided by that."""
-        block = self.precisions[number].take(hidden, 0).take(hidden, 1)
-        return dposv(block.T, pull, lower=True, overwrite_a=True)[:2]
 
 
 def _complete(train: harness.Images, ctx: harness.Context) -> NDArray[np.float32]:
