@@ -4,7 +4,7 @@ import csv
 import io
 
 from ..contract.metrics import Score
-from ..results.boards import Board, tied_with_best
+from ..results.boards import Board, leaders, ranks
 from ..results.statistics import mean_and_margin
 from .markdown import with_margin
 
@@ -32,12 +32,13 @@ def as_csv(found: list[Board], wanted: str | None) -> str:
         first, rank_by = board.first, board.ranking(wanted)
         conditions = [first.task, first.dataset, first.train_on, first.protocol.get("train_task")]
         conditions += [first.protocol.get("split"), first.examples, first.board[:8]]
-        for rank, row in enumerate(board.rows(rank_by), 1):
-            times = [None if row.outside else round(taken, 3) for taken in row.seconds]
+        places = ranks(rows := board.rows(rank_by), rank_by)
+        for row in rows:
+            times = [taken and round(taken, 3) for taken in row.seconds]
             for metric in filter(row.scores, board.columns(rank_by)):
                 value, margin = mean_and_margin(scores := row.scores(metric))
                 ends = [None, None] if margin is None else [value - margin, value + margin]
-                cells = [*conditions, rank if row.scores(rank_by) else None, row.name, metric]
+                cells = [*conditions, places.get(row.name), row.name, metric]
                 cells += [value, *ends, len(scores), *times]
                 writer.writerow(map(_cell, cells))
     return buffer.getvalue()
@@ -75,8 +76,7 @@ def _table(board: Board, wanted: str | None) -> str:
         names = metrics[start : start + METRICS_ACROSS]
         columns = []
         for name in names:
-            ranked = board.rows(name)
-            best = {ranked[0].name, *tied_with_best(ranked, name)} if len(rows) > 1 else set()
+            best = leaders(board.rows(name), name) if len(rows) > 1 else set()
             cells = {row.name: with_margin(row.scores(name)).replace("±", r"$\pm$") for row in rows}
             columns.append([rf"\textbf{{{c}}}" if n in best else c for n, c in cells.items()])
         heads = [f"{latex(name)} {_arrow(board.metrics[name])}" for name in names]

@@ -63,7 +63,8 @@ def _board(
     rank_by = board.ranking(wanted)
     rows, names = board.rows(rank_by), board.columns(rank_by)
     tied, hidden = tied_with_best(rows, rank_by), board.private and not with_private
-    drawn = rows[: leaderboard.ROWS_DRAWN]
+    drawn, shown = rows[: leaderboard.ROWS_DRAWN], leaderboard.rank_cells(rows, rank_by, tied)
+    threads = leaderboard.differ_in_threads(rows)
     figures = [_cost(drawn, rank_by), *leaderboard.figures_of(rows).values(), _training(drawn)]
     return {
         "id": f"board-{board.first.board[:8]}",
@@ -73,14 +74,15 @@ def _board(
         "columns": [f"{name} {leaderboard.arrow(board.metrics[name])}" for name in names],
         "rows": [
             {
-                "rank": f"{rank}{' †' * (row.name in tied)}" if row.scores(rank_by) else "",
+                "rank": shown[row.name],
                 "name": row.name,
                 "colour": looks[row.name]["color"],
-                "cells": list(_cells(row, names)),
+                "cells": [*_cells(row, names), *[(row.machine, row.machine)] * threads],
             }
-            for rank, row in enumerate(rows, 1)
+            for row in rows
         ],
-        "legend": leaderboard.legend(board, bool(tied)),
+        "threads": threads,
+        "legend": leaderboard.legend(board, rows, bool(tied)),
         "failures": board.failures,
         "figures": [figure for parts in figures if (figure := _figure(parts, looks))],
         "contrasts": None if hidden or not rows else contrasts(rows, rank_by, sources),
@@ -108,14 +110,14 @@ def _figure(parts: dict[str, Figure], looks: Looks) -> dict[str, Any]:
 
 
 def _cost(rows: list[Row], metric: str) -> dict[str, Figure]:
-    timed = [row for row in rows if row.scores(metric) and not row.outside]
+    timed = [row for row in rows if row.scores(metric) and row.total_seconds is not None]
     parts: dict[str, Figure] = {}
     for row in timed if len(timed) > 1 else ():
         value, margin = mean_and_margin(row.scores(metric))
         parts[row.name] = Curves(
             caption=f"{metric} against compute time, on the machines that made the records.",
             x_label=drawing.SECONDS,
-            x=[max(sum(row.seconds), LEAST_SECONDS)],
+            x=[max(row.total_seconds or 0, LEAST_SECONDS)],
             series={metric: [value]},
             margins={metric: [margin or 0]},
         )

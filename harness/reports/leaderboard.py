@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ..contract.figures import Figure, Gallery
 from ..contract.metrics import Score
 from ..results import private
-from ..results.boards import Board, Row, boards, tied_with_best
+from ..results.boards import Board, Row, boards, ranks, tied_with_best
 from ..results.records import Record
 from ..support.folders import slug
 from ..support.hashing import digest
@@ -55,7 +55,7 @@ def _section(board: Board, wanted: str | None, root: str | None) -> str:
         tied = tied_with_best(rows, rank_by)
         lines = (
             f"- **{text(term).replace(', ', '**, **')}**: {text(words)}"
-            for term, words in legend(board, bool(tied))
+            for term, words in legend(board, rows, bool(tied))
         )
         blocks += [_table(board, rows, rank_by, tied), "\n".join(lines)]
     if board.failures:
@@ -77,22 +77,35 @@ def _section(board: Board, wanted: str | None, root: str | None) -> str:
 def _table(board: Board, rows: list[Row], rank_by: str, tied: set[str]) -> str:
     names = board.columns(rank_by)
     headers = [f"{text(name)} {arrow(board.metrics[name])}" for name in names]
+    shown, threads = rank_cells(rows, rank_by, tied), differ_in_threads(rows)
     cells = [
         [
-            f"{rank}{' †' * (row.name in tied)}" if row.scores(rank_by) else "",
+            shown[row.name],
             text(row.name),
             *(with_margin(row.scores(name)) for name in names),
             len(row.records),
             *seconds(row),
+            *[text(row.machine)] * threads,
         ]
-        for rank, row in enumerate(rows, 1)
+        for row in rows
     ]
-    return table(["rank", "model", *headers, "seeds", "fit s", "evaluate s"], cells)
+    last = ["seeds", "fit s", "evaluate s", *["threads"] * threads]
+    return table(["rank", "model", *headers, *last], cells)
+
+
+def rank_cells(rows: list[Row], rank_by: str, tied: set[str]) -> dict[str, str]:
+    places = ranks(rows, rank_by)
+    cells = {name: f"{rank}{' †' * (name in tied)}" for name, rank in places.items()}
+    return {row.name: cells.get(row.name, "reference" * row.reference) for row in rows}
+
+
+def differ_in_threads(rows: list[Row]) -> bool:
+    return len({row.machine for row in rows} - {""}) > 1
 
 
 def seconds(row: Row) -> list[str]:
-    """A row's times to fit and to evaluate. Those of answers made outside are unknown."""
-    return ["" if row.outside else f"{taken:,.1f}" for taken in row.seconds]
+    """A row's times to fit and to evaluate."""
+    return ["" if taken is None else f"{taken:,.1f}" for taken in row.seconds]
 
 
 def arrow(score: Score) -> str:
@@ -113,7 +126,7 @@ def warnings(board: Board, rows: list[Row], rank_by: str) -> list[str]:
     return found + sorted({f"The metric {name} failed for {row}: {why}" for row, name, why in lost})
 
 
-def legend(board: Board, any_tied: bool) -> list[tuple[str, str]]:
+def legend(board: Board, rows: list[Row], any_tied: bool) -> list[tuple[str, str]]:
     """Each column and mark with its meaning, as plain text."""
     scores = (score for record in board.records for score in record.metrics.values())
     left_out = max((score.left_out for score in scores), default=0)
@@ -121,12 +134,16 @@ def legend(board: Board, any_tied: bool) -> list[tuple[str, str]]:
         "±": "a 95% interval. With one seed it covers the choice of test examples only; "
         "with several, the spread between seeds too.",
         "fit s, evaluate s": "seconds per run, on the machine that made the record.",
+        "threads": differ_in_threads(rows)
+        and "what a run had. Times compare only between rows that had the same.",
+        "reference": any(row.reference for row in rows)
+        and "it computes the very answer that the others are scored against, so it has no rank.",
         "†": any_tied and "a paired test cannot tell this row from the best.",
         "earlier code": any(record.run in board.outdated for record in board.records)
         and "the model has changed since. Run it again to replace it.",
         "outside": any(record.outside for record in board.records)
-        and "scored from a file of answers. That its draws are independent, and that it saw no "
-        "hidden value, is its author's word.",
+        and "scored from a file of answers. That its draws are independent, that it saw no "
+        "hidden value, and any time, which includes fitting, are its author's word.",
         "left out": left_out and f"up to {left_out:,} examples that have nothing to score.",
     }
     meanings = [(name, score.meaning) for name, score in board.metrics.items()]

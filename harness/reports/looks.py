@@ -20,17 +20,24 @@ def looks_of(found: Iterable[Board]) -> Looks:
     """A colour for each model, and a marker and a dash for each of its rows.
 
     A name gives the colour, so other folders agree, unless two models here would share one.
+    Where the colours run out, those that share one are on different boards.
     """
     rows: dict[str, set[str]] = {}
-    for row in (row for board in found for row in board.rows(board.ranking(None))):
-        rows.setdefault(row.records[0].model, set()).add(row.name)
+    rivals: dict[str, set[str]] = {}
+    for board in found:
+        for row in board.rows(board.ranking(None)):
+            rows.setdefault(model := row.records[0].model, set()).add(row.name)
+            rivals.setdefault(model, set()).update(record.model for record in board.records)
     looks: Looks = {}
-    free: list[int] = []
-    for model, names in sorted(rows.items()):
-        free = free or list(range(len(COLOURS)))
-        wanted = zlib.crc32(model.encode())
-        free.remove(slot := min(free, key=lambda slot: (slot - wanted) % len(COLOURS)))
-        for number, name in enumerate(sorted(names)):
+    slots: dict[str, int] = {}
+    for model in sorted(rows, key=lambda model: (-len(rivals[model]), model)):
+        met = [slot for other, slot in slots.items() if other in rivals[model]]
+        wanted, taken = zlib.crc32(model.encode()), list(slots.values())
+        slots[model] = slot = min(
+            range(len(COLOURS)),
+            key=lambda one: (met.count(one), one in taken, (one - wanted) % len(COLOURS)),
+        )
+        for number, name in enumerate(sorted(rows[model])):
             marker, dash = MARKERS[(slot + number) % len(MARKERS)], DASHES[number % len(DASHES)]
             looks[name] = {"color": COLOURS[slot], "marker": marker, "linestyle": dash}
     return looks

@@ -1,38 +1,95 @@
-"""One metric of each model across several tasks."""
+"""One metric of each model across several boards."""
 
 from collections import defaultdict
 from collections.abc import Callable
-from statistics import fmean
+from statistics import fmean, median
 
-from ..results.boards import Board, Row, tied_with_best
+from ..results.boards import Board, Row, contenders, leaders
 from ..results.suites import Overview
 from .markdown import link, table, text, with_margin
 
 
 def blocks(overview: Overview, found: list[Board], target: Callable[[Board], str]) -> list[str]:
-    """A table for each dataset and kind of training, with the rows by their mean rank."""
+    """Its tables, each after a line that says what it holds."""
     metric, groups = overview.metric, defaultdict(list)
+    found = [board for board in found if metric in board.metrics]
+    if overview.columns == "ranks":
+        return _mean_ranks(found, metric) if found else []
+    by_task = overview.columns == "tasks"
     for board in found:
-        if metric in board.metrics:
-            groups[board.first.dataset, board.training].append(board)
-    made = [f"## {text(overview.title)}", text(overview.note)]
-    for (dataset, training), group in groups.items():
+        data = f" on {board.first.dataset}, trained on {board.training}"
+        shared = data * bool(board.first.dataset) if by_task else f" on {board.first.task}"
+        groups[shared].append(board)
+    made = []
+    for shared, group in groups.items():
         columns = [_column(board.rows(metric), metric) for board in group]
         names = sorted({name for column in columns for name in column})
         names.sort(key=lambda name: fmean(list(c).index(name) for c in columns if name in c))
-        data = f" on {dataset}, trained on {training}" if dataset else ""
+        labels = [board.first.task for board in group] if by_task else _data_labels(group)
         made += [
-            text(f"{metric}{data}. {group[0].metrics[metric].meaning}"),
+            text(f"{metric}{shared}. {group[0].metrics[metric].meaning}"),
             table(
-                ["model", *(link(board.first.task, target(board)) for board in group)],
+                ["model", *map(link, labels, map(target, group))],
                 [[text(name), *(column.get(name, "") for column in columns)] for name in names],
             ),
         ]
     return made
 
 
+def _data_labels(group: list[Board]) -> list[str]:
+    names = [board.first.dataset or board.first.task for board in group]
+    if len({board.first.train_on for board in group}) == 1:
+        return names
+    return [f"{name}, {board.first.train_on}" for name, board in zip(names, group, strict=True)]
+
+
 def _column(rows: list[Row], metric: str) -> dict[str, str]:
     """A board's cells, best first. The best is bold, with those that tie with it."""
-    best = {rows[0].name, *tied_with_best(rows, metric)}
-    cells = {row.name: with_margin(row.scores(metric)) for row in rows if row.scores(metric)}
+    best = leaders(rows, metric)
+    scored = (row for row in rows if row.scores(metric))
+    cells = {
+        row.name: with_margin(row.scores(metric)) + " (reference)" * row.reference for row in scored
+    }
     return {name: f"**{cell}**" if name in best else cell for name, cell in cells.items()}
+
+
+def _mean_ranks(found: list[Board], metric: str) -> list[str]:
+    """Each row's mean rank and its time. Ranks compare only on boards that have the same rows."""
+    every = {board: contenders(board.rows(metric), metric) for board in found}
+    names = {row.name for rows in every.values() for row in rows}
+    whole = {board: rows for board, rows in every.items() if len(rows) == len(names)}
+    tasks = list(dict.fromkeys(board.first.task for board in whole))
+    places: dict[str, list[tuple[str, float]]] = defaultdict(list)
+    times: dict[str, list[float]] = defaultdict(list)
+    leads: list[str] = []
+    for board, rows in whole.items():
+        losses = [row.loss(metric) for row in rows]
+        leads += leaders(rows, metric)
+        for row, loss in zip(rows, losses, strict=True):
+            rank = losses.index(loss) + (losses.count(loss) + 1) / 2  # equal scores share theirs
+            places[row.name].append((board.first.task, rank))
+            times[row.name] += [] if row.total_seconds is None else [row.total_seconds]
+    means = {name: fmean(rank for _, rank in own) for name, own in places.items()}
+    cells = [
+        [
+            text(name),
+            f"{means[name]:.2f}",
+            *(f"{fmean(rank for t, rank in places[name] if t == task):.2f}" for task in tasks),
+            leads.count(name),
+            *(f"{pick(times[name]):,.1f}" if times[name] else "" for pick in (median, max)),
+        ]
+        for name in sorted(means, key=lambda name: (means[name], name))
+    ]
+    counted = (
+        f"Mean rank by {metric} over {len(whole)} of {len(found)} boards: those with every row."
+    )
+    if len(whole) == len(found):
+        counted = (
+            f"Mean rank by {metric} over all {len(found)} boards, and over those of each task."
+        )
+    headers = ["model", "mean rank", *map(text, tasks), "leads", "median s", "longest s"]
+    legend = (
+        "A row leads a board if it is the best, or a paired test cannot tell it from the best. "
+        "The seconds are to fit and evaluate, with one seed on one board."
+    )
+    return [text(counted), *([table(headers, cells), legend] if cells else [])]

@@ -78,19 +78,17 @@ def _contents(found: list[Board], folder: Path, rank_by: str | None) -> dict[str
         contents |= leaderboard.pictures(board, rank_by)
         if whole:
             contents[link(board)] = leaderboard.board_page(board, rank_by, f"../{PAGE}")
-    titles = {}
     for name, edition in suites.items():
         if edition.suite.has_page:
             own = boards(edition.select(records))
             contents[edition.page(name)] = suite_page.render(
                 edition, own, lambda b: f"../{link(b)}"
             )
-            titles[edition.page(name)] = edition.suite.title or name
     if whole:
         found = in_suite_order(found, whole)
         if cover := index.cover(found, rank_by):
             contents[index.COVER] = cover
-        return contents | {PAGE: index.render(whole, titles, found, rank_by, link)}
+        return contents | {PAGE: index.render(whole, suites, found, rank_by, link)}
     return contents | {PAGE: leaderboard.page(found, rank_by)}
 
 

@@ -34,10 +34,12 @@ class Cell:
 
 def blocks(published: Table, found: list[Board]) -> list[str]:
     cells = [cell for figure in published.values for cell in _cells(figure, published, found)]
+    tasks = [cell.figure.task or published.task for cell in cells]
+    where = f" on {tasks[0]}" if (alike := len(set(tasks)) == 1) else ""
     return [
         f"## {text(published.title)}",
-        text(f"{published.metric} on {published.task}. Published in: {published.citation}"),
-        _table(cells),
+        text(f"{published.metric}{where}. Published in: {published.citation}"),
+        _table(cells, [[] if alike else [text(task)] for task in tasks]),
         _orderings(cells),
         text(published.note),
     ]
@@ -46,7 +48,7 @@ def blocks(published: Table, found: list[Board]) -> list[str]:
 def _cells(figure: Published, published: Table, found: list[Board]) -> list[Cell]:
     cells = []
     for board in found:
-        answering = [run for run in board.records if _answers(run, figure, published.task)]
+        answering = [run for run in board.records if _answers(run, figure, published)]
         runs = replace(board, records=answering)
         rows = runs.rows(published.metric)
         for row in rows:
@@ -57,21 +59,23 @@ def _cells(figure: Published, published: Table, found: list[Board]) -> list[Cell
     return cells or [Cell(figure, figure.model, absence="not run")]
 
 
-def _answers(record: Record, figure: Published, task: str) -> bool:
+def _answers(record: Record, figure: Published, published: Table) -> bool:
     return (
-        (record.model, record.task) == (figure.model, task)
+        (record.model, record.task) == (figure.model, figure.task or published.task)
         and figure.dataset in (None, record.dataset)
         and figure.train_on in (None, record.train_on)
         and figure.options.items() <= record.resolved_options.items()
     )
 
 
-def _table(cells: list[Cell]) -> str:
+def _table(cells: list[Cell], tasks: list[list[str]]) -> str:
+    """`tasks` has each cell's task, or nothing where all have the same."""
     rows = [
-        [*map(text, [cell.row, *cell.data]), number(cell.figure.value), *_ours(cell)]
-        for cell in cells
+        [*task, *map(text, [cell.row, *cell.data]), number(cell.figure.value), *_ours(cell)]
+        for cell, task in zip(cells, tasks, strict=True)
     ]
-    return table(["model", "dataset", "trained on", "published", "ours", "gap", "seeds"], rows)
+    headers = ["model", "dataset", "trained on", "published", "ours", "gap", "seeds"]
+    return table(["task"] * len(tasks[0]) + headers, rows)
 
 
 def _ours(cell: Cell) -> list[str]:

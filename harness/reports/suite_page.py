@@ -21,8 +21,8 @@ def render(edition: Edition, found: list[Board], target: Callable[[Board], str])
     if suite.published:
         legend.append("The gap is (ours - published) / published.")
     for one in suite.overviews:
-        blocks += overview.blocks(one, found, target)
-    if suite.overviews:
+        blocks += [f"## {text(one.title)}", text(one.note), *overview.blocks(one, found, target)]
+    if any(one.columns != "ranks" for one in suite.overviews):
         legend.append("Bold marks a column's best, and what a paired test cannot tell from it.")
     links = (f"- {link(board.title, target(board))}" for board in found)
     blocks += [" ".join(legend), "## Boards", "\n".join(links)]

@@ -33,10 +33,29 @@ class Row:
         return self.records[0].outside
 
     @property
-    def seconds(self) -> tuple[float, float]:
-        """The mean time to fit, and to evaluate."""
+    def reference(self) -> bool:
+        return self.records[0].reference
+
+    @property
+    def machine(self) -> str:
+        """What its times were measured on: so many threads, or a GPU. Empty if that is unknown."""
+        found = (record.provenance for record in self.records if not record.outside)
+        names = {"GPU" if one.get("device") == "cuda" else one.get("threads", "") for one in found}
+        return ", ".join(sorted(map(str, names)))
+
+    @property
+    def seconds(self) -> tuple[float | None, float | None]:
+        """The mean time to fit, and to evaluate. An outside row has one for both, or none."""
         times = [record.seconds for record in self.records]
+        if self.outside:
+            stated = [one.evaluate for one in times if one.evaluate]
+            return None, fmean(stated) if stated else None
         return fmean(one.fit for one in times), fmean(one.evaluate for one in times)
+
+    @property
+    def total_seconds(self) -> float | None:
+        fit, evaluate = self.seconds
+        return None if evaluate is None else (fit or 0) + evaluate
 
     def value(self, metric: str) -> float:
         return fmean(score.value for score in self.scores(metric))
@@ -111,11 +130,13 @@ class Board:
         return {runs[0].row: runs for runs in _group(self.records, lambda record: record.row)}
 
     def rows(self, rank_by: str) -> list[Row]:
-        """The rows, best first. Those without the metric come last, in the order of their own."""
-        rows = [row for runs in self._distinct_rows for row in self.fold_seeds(runs)]
-        return sorted(
-            rows, key=lambda row: (row.loss(rank_by), row.loss(row.records[0].rank_by), row.name)
-        )
+        """The rows, best first. Then come those without the metric, and last the references."""
+
+        def place(row: Row) -> tuple[bool, float, float, str]:
+            return row.reference, row.loss(rank_by), row.loss(row.records[0].rank_by), row.name
+
+        rows = (row for runs in self._distinct_rows for row in self.fold_seeds(runs))
+        return sorted(rows, key=place)
 
     @cached_property
     def _distinct_rows(self) -> list[list[Record]]:
@@ -180,9 +201,23 @@ def require_metric(name: str, found: list[Board]) -> None:
     raise unknown("metric", name, known)
 
 
+def contenders(rows: list[Row], metric: str) -> list[Row]:
+    """The rows that have a rank. They lead a board's rows."""
+    return [row for row in rows if row.scores(metric) and not row.reference]
+
+
+def ranks(rows: list[Row], metric: str) -> dict[str, int]:
+    return {row.name: rank for rank, row in enumerate(contenders(rows, metric), 1)}
+
+
+def leaders(rows: list[Row], metric: str) -> set[str]:
+    """The best row, and those that tie with it."""
+    return {row.name for row in contenders(rows, metric)[:1]} | tied_with_best(rows, metric)
+
+
 def tied_with_best(rows: list[Row], metric: str) -> set[str]:
     """The rows after the first that a paired test cannot tell from it."""
-    ranked = [row for row in rows if row.scores(metric)]
+    ranked = contenders(rows, metric)
     gaps = {row.name: worse_by(row.scores(metric), ranked[0].scores(metric)) for row in ranked[1:]}
     p_values = {name: gap.p_value() for name, gap in gaps.items() if gap.freedom}
     apart = significant(list(p_values.values()))

@@ -20,7 +20,13 @@ class Edition(msgspec.Struct, frozen=True):
     rows: frozenset[tuple[str, str]]  # by board and row
 
     def select(self, records: Iterable[Record]) -> list[Record]:
-        return [record for record in records if (record.board, record.row) in self.rows]
+        """Its own rows, and those that were answered outside on its boards."""
+        boards = {board for board, _ in self.rows}
+        return [
+            one
+            for one in records
+            if (one.board, one.row) in self.rows or (one.outside and one.board in boards)
+        ]
 
     def page(self, name: str) -> str:
         return f"{slug('suite', name)}/{'reproduction' if self.suite.published else 'overview'}.md"

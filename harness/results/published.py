@@ -1,22 +1,33 @@
 """Records that installed packages publish, to set beside a user's own."""
 
+import gzip
 from collections.abc import Sequence
 from importlib import metadata, resources
+from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from ..support.progress import say
-from .records import Record, read_all
+from .records import Record, latest, read_all
 
 ENTRY_POINTS = "harness.published"  # NAME = "package", where the package's folder holds records
+PACKED = "records.json.gz"  # a list of them, in place of a file for each
 MARK = "published:"
 
 
 def published() -> list[Record]:
     """Every published record, marked so that a user's run of the model is a row of its own."""
     points = metadata.entry_points(group=ENTRY_POINTS)
-    records = read_all(*(str(resources.files(point.module)) for point in points))
+    folders = [Path(str(resources.files(point.module))) for point in points]
+    records = latest(record for folder in folders for record in held_in(folder))
     return [replace(record, model=f"{MARK} {record.model}") for record in records]
+
+
+def held_in(folder: Path) -> list[Record]:
+    if (packed := folder / PACKED).exists():
+        return msgspec.json.decode(gzip.decompress(packed.read_bytes()), type=list[Record])
+    return read_all(folder)
 
 
 def with_published(own: Sequence[Record]) -> list[Record]:

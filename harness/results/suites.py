@@ -1,6 +1,6 @@
 """A suite as its file has it: a list of grids, and what its page shows."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -17,27 +17,33 @@ class Published(_Strict, frozen=True, kw_only=True):
 
     model: str
     value: float
+    task: str | None = None  # by default, its table's
     dataset: str | None = None
     train_on: TrainOn | None = None
     options: dict[str, Any] = {}
 
 
 class Table(_Strict, frozen=True, kw_only=True):
-    """Published figures of one metric on one task."""
+    """Published figures of one metric."""
 
     title: str
     citation: str
-    task: str
+    task: str | None = None
     metric: str
     note: str = ""
     values: Annotated[list[Published], msgspec.Meta(min_length=1)]
 
+    def __post_init__(self) -> None:
+        if not (self.task or all(figure.task for figure in self.values)):
+            raise ValueError("Give `task`, for the table or for each of its values")
+
 
 class Overview(_Strict, frozen=True, kw_only=True):
-    """One metric of each model across the suite's tasks."""
+    """One metric of each model across the suite's boards."""
 
     title: str
     metric: str
+    columns: Literal["tasks", "data", "ranks"] = "tasks"
     note: str = ""
 
 

@@ -32,7 +32,7 @@ FIT = (*AXES, *_DATA, *_MODEL)
 FILL = ("model", "train", "seed", "draws", *READING, *_MODEL)
 CHECK = ("model", "task", "dataset", *READING, *_MODEL)
 CASES = (*AXES[1:], *_DATA, "limit")
-SCORE = (*_SCORING, "plugins", "out")
+SCORE = (*_SCORING, "seconds", "plugins", "out")
 
 # The models that `fill` chooses from by default, for each kind of data.
 FILLERS = {
@@ -70,6 +70,10 @@ class Request(Reading, frozen=True, kw_only=True):
     keep_answers: Annotated[bool, about("Keep each run's completions and per-example scores.")] = (
         False
     )
+    seconds: Annotated[
+        Annotated[float, Meta(gt=0, le=1e9)] | None,
+        about("How long the answers took to make, fitting included.", "SECONDS"),
+    ] = None
     suite: Annotated[
         Path | None, about("A list of grids, installed or in a file.", "NAME|FILE.toml")
     ] = None

@@ -171,8 +171,8 @@ def _check(suite: Suite, included: bool) -> None:
         raise UsageError("Each of its [[runs]] needs a model and a task.")
     for table in suite.published:
         for figure in table.values:
-            fields = msgspec.structs.asdict(figure) | {"task": table.task}
+            fields = msgspec.structs.asdict(figure) | {"task": figure.task or table.task}
             names = {axis: fields[axis] for axis in SELECTORS if fields[axis]}
             if not any(all(n in getattr(e, axis) for axis, n in names.items()) for e in requests):
-                run = ", ".join(names.values())
+                run = ", ".join(map(str, names.values()))
                 raise UsageError(f"{table.title} has a figure for {run}, which is never run.")

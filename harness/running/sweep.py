@@ -12,7 +12,7 @@ from ..errors import UsageError, WorkerError
 from ..reports import pages
 from ..results import answers, editions, private, records
 from ..results.editions import Edition
-from ..results.records import Record
+from ..results.records import Record, Seconds
 from ..results.versions import outdated
 from ..support.folders import locked, writing_to
 from ..support.progress import say
@@ -54,6 +54,8 @@ def sweep(
             verb = "Failed:" if record.error else "Reused" if record == job.stored else "Finished"
             if record.run in earlier:  # if it was reused, its code is back and is the latest again
                 record = msgspec.structs.replace(record, finished=records.now())
+            if record.outside:  # reading its answers says nothing of the model's speed
+                record = msgspec.structs.replace(record, seconds=Seconds(0, request.seconds or 0))
             with lock:
                 record = _store(record, answered, out)
                 done[job] = record

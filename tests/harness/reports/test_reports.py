@@ -13,11 +13,14 @@ from scipy.stats import ttest_ind
 
 import harness
 from harness.cli import commands as main
-from harness.reports import drawing
+from harness.reports import drawing, exports, index, overview
 from harness.reports.leaderboard import render
+from harness.reports.looks import looks_of
 from harness.reports.pages import publish
 from harness.results import records
+from harness.results.boards import boards
 from harness.results.gate import Verdict, judge
+from harness.results.suites import Overview, Suite
 
 # Examples differ far more than the models do, so only a paired test can tell the models apart.
 DIFFICULTY = np.random.default_rng(0).exponential(size=200)
@@ -420,3 +423,63 @@ class TestCompare:
         result = command(f"compare {arguments}")
         assert (result.exit_code, result.stdout) == (2, "")
         assert reason in result.stderr
+
+
+def test_a_reference_is_shown_and_wins_nothing():
+    made = [record("truth", 0.0, reference=True), record("a", 1.0), record("b", 1.0, noise=0.1)]
+    shown = [row[:2] for row in cells(render(made))[1:]]
+    assert shown[2] == ["reference", "truth"]
+    assert [rank for rank, _ in shown[:2]] == ["1", "2 †"]
+    found = boards(made)
+    assert ",,truth,loss," in exports.as_csv(found, None)
+    assert r"truth & 0.0000" in exports.as_latex(found, None)
+    (row,) = cells(index.render(Suite(), {}, found, None, lambda board: "x"))[1:]
+    assert {row[6], row[8]} in ({"a †", "b"}, {"b †", "a"})
+
+
+def test_threads_are_shown_where_rows_had_different_ones():
+    one, two = (record(f"m{n}", n, provenance={"threads": n}) for n in (1, 2))
+    gpu = record("gpu", 3, provenance={"threads": 1, "device": "cuda"})
+    theirs = record("theirs", 4, outside=True, provenance={"threads": 8})
+    assert "threads" not in render([one, replace(one, model="other"), theirs])
+    shown = [row[-1] for row in cells(render([one, two, gpu, theirs]))]
+    assert shown == ["threads", "1", "2", "GPU", ""]
+
+
+def test_mean_ranks_count_only_the_boards_that_have_every_row():
+    losses = {
+        ("t", "x"): [1, 2, 3],
+        ("t", "y"): [3, 1, 2],
+        ("u", "x"): [1, 1, 2],
+        ("u", "y"): [2, 1],
+    }
+    made = [
+        record(model, loss, task=task, dataset=data, seconds=records.Seconds(loss, 10))
+        for (task, data), own in losses.items()
+        for model, loss in zip("abc", own, strict=False)
+    ]
+    asked = Overview(title="Ranks", metric="loss", columns="ranks")
+    counted, table, _ = overview.blocks(asked, boards(made), lambda board: "x")
+    assert "over 3 of 4 boards" in counted
+    assert cells(table) == [
+        ["model", "mean rank", "t", "u", "leads", "median s", "longest s"],
+        ["b", "1.50", "1.50", "1.50", "2", "11.0", "12.0"],
+        ["a", "1.83", "2.00", "1.50", "2", "11.0", "13.0"],
+        ["c", "2.67", "2.50", "3.00", "0", "12.0", "13.0"],
+    ]
+
+
+def test_an_overview_may_have_a_column_for_each_dataset_and_training():
+    made = [record("a", 1), record("a", 2, train_on="complete"), record("a", 3, task="other")]
+    asked = Overview(title="Losses", metric="loss", columns="data")
+    _, other, _, both = overview.blocks(asked, boards(made), lambda board: "x")
+    assert cells(other)[0] == ["model", "[data](x)"]
+    assert cells(both)[0] == ["model", "[data, complete](x)", "[data, incomplete](x)"]
+    assert [cell[:5] for cell in cells(both)[1]] == ["a", "**2.0", "**1.0"]
+
+
+def test_no_two_models_of_a_board_share_a_colour_however_many_the_folder_has():
+    made = [record(f"{task}{n}", task=task) for task in "tuv" for n in range(8)]
+    made += [record(f"shared{n}", task=task) for task in "tuv" for n in range(4)]
+    looks = looks_of(found := boards(made))
+    assert [len({looks[run.row]["color"] for run in board.records}) for board in found] == [12] * 3

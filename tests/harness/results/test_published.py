@@ -2,12 +2,16 @@
 
 import json
 import re
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import harness
-from harness.results import editions
+from harness.results import editions, published
 from harness.results.boards import boards
 from harness.running import suites
 
@@ -31,10 +35,23 @@ def test_published_rows_stand_beside_a_users_own(cli):
 
 def test_a_board_that_was_never_published_says_so(cli):
     result = cli(
-        "run", "--model", "exact", "--task", "marginal-dispersion", "--limit", 9, "--published"
+        "run", "--model", "vi-mf", "--task", "marginal-dispersion", "--limit", 9, "--published"
     )
-    assert names(result.stdout) == ["exact"]
+    assert names(result.stdout) == ["vi-mf"]
     assert "No published row" in result.stderr
+
+
+def test_a_built_package_holds_every_score_in_one_small_file():
+    for name in "pyproject.toml", "setup.py", "README.md", "LICENSE", "NOTICE":
+        shutil.copy(ROOT / name, name)
+    for name in "harness", "leaderboards", "plugins", "tasks":
+        shutil.copytree(ROOT / name, name, ignore=shutil.ignore_patterns("__pycache__", "*.p[nd]?"))
+    subprocess.run([sys.executable, "setup.py", "-q", "build_py", "-d", "built"], check=True)
+    built = Path("built/harness_leaderboards")
+    assert {path.name for path in built.iterdir()} == {"__init__.py", published.PACKED}
+    assert (built / published.PACKED).stat().st_size < 5e6
+    bare = [replace(one, figures={}, curves={}) for one in harness.read_records(FOLDER)]
+    assert {one.run: one for one in published.held_in(built)} == {one.run: one for one in bare}
 
 
 def test_the_folder_holds_every_run_of_its_suite_and_no_other():

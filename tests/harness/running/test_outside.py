@@ -44,6 +44,17 @@ def test_the_same_answers_get_the_same_scores_and_board_over_several_chunks(answ
     assert "its author's word" in Path("results/leaderboard.md").read_text("utf-8")
 
 
+def test_an_outside_row_has_the_time_that_its_author_gives_or_none(answered, cli):
+    assert score("untimed", **answered[1]).seconds.evaluate == 0
+    result = cli("score", "cases", "answers.npz", "--name", "timed", "--seconds", 83.5)
+    rows = [[cell.strip() for cell in line.split("|")] for line in result.stdout.splitlines()]
+    times = {cells[2]: cells[-3:-1] for cells in rows if len(cells) > 3}
+    assert (times["timed (outside)"], times["untimed (outside)"]) == (["", "83.5"], ["", ""])
+    for wrong in "0", "nan", "inf":
+        result = cli("score", "cases", "answers.npz", "--name", "timed", "--seconds", wrong)
+        assert (result.returncode, "--seconds" in result.stderr) == (2, True)
+
+
 def test_either_part_will_do_and_whole_floats_are_levels(answered):
     ours, arrays = answered
     assert score(draws=arrays["draws"] * 1.0).metrics["patch"] == ours.metrics["patch"]

@@ -237,6 +237,24 @@ def test_a_suite_of_suites_gets_an_index_and_a_page_for_each_board(run_suite, cl
     assert (result.returncode, result.stdout.count("-We win")) == (1, 2)
 
 
+def test_a_published_table_may_span_tasks(run_suite):
+    table = """
+    [[published]]
+    title = "Table 1"
+    citation = "Someone"
+    metric = "rmse"
+    values = [
+        { model = "mean", task = "strokes", value = 1 },
+        { model = "mean", task = "dropout-50", value = 2 },
+    ]
+    """
+    for record in run_suite(ACROSS + table, model="mean"):
+        theirs, ours = 1 + (record.task == "dropout-50"), record.metrics["rmse"].value
+        assert re.search(rf"(?m)^\| {record.task} +\| mean .*{theirs}.0000 +\| {ours:.4f}", page())
+    with pytest.raises(harness.UsageError, match="Give `task`"):
+        run_suite(ACROSS + table.replace('task = "strokes", ', ""))
+
+
 def test_a_suite_cannot_include_itself(run_suite):
     with pytest.raises(harness.UsageError, match="may include no others"):
         run_suite('include = ["mine.toml"]')
