@@ -51,9 +51,34 @@ def run_examples(page):
     return printed
 
 
-@pytest.mark.parametrize("page", sorted(EXAMPLES.keys() - {"paper"}))
+@pytest.mark.parametrize("page", sorted(EXAMPLES.keys() - {"first-run", "paper"}))
 def test_the_examples_of_a_page_run(page):
     assert run_examples(page)
+
+
+def test_the_first_run_prints_what_its_page_shows():
+    def scores(text):
+        lines = [line for line in text.splitlines() if re.match(r"\| (rank|\d)", line)]
+        names, *rows = ([cell.strip() for cell in line.split("|")[2:-1]] for line in lines)
+        return {
+            (row[0], name): float(cell.split()[0])
+            for row in rows
+            for name, cell in zip(names, row, strict=True)
+            if "±" in cell
+        }
+
+    page, (first, *_, last) = TEXTS[ROOT / "docs/first-run.md"], run_examples("first-run")
+    assert re.search(r"(?m)^> (.*)", page)[1] in first
+    assert len(shown := scores(page)) == 6
+    assert {key: scores(first)[key] for key in shown} == pytest.approx(shown, abs=0.002)
+    assert {row for row, _ in scores(last)} == {"mean", "gaussian", "gaussian ridge=0.1"}
+
+
+def test_each_paper_is_cited_in_full_once():
+    manual = " ".join(" ".join(text.split()) for text in TEXTS.values())
+    titles = re.findall(r', "([A-Z][^"]{20,})"', manual)
+    assert len(titles) >= 10
+    assert [title for title in titles if manual.count(title) > 1] == []
 
 
 def test_the_way_from_a_model_to_a_paper():
@@ -82,7 +107,7 @@ def test_the_manual_is_searched_rightly():
 
 
 def test_suites_in_the_manual_load():
-    first, second, _ = re.findall(r"```toml\n(.*?)```", TEXTS[ROOT / "docs/sweeps.md"], re.DOTALL)
+    first, second, _ = re.findall(r"```toml\n(.*?)```", TEXTS[ROOT / "docs/suites.md"], re.DOTALL)
     head, _, tables = second.partition("[[")
     Path("mine.toml").write_text(f"{head}{first}[[{tables}")
     suite = suites.load("mine.toml")
