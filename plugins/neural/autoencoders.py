@@ -21,6 +21,7 @@ from .storage import Sized
 from .training import tensors
 
 FARTHEST = 6  # standard deviations, beyond which an input says no more
+MOST_LOG_SCALE = 1  # of a proposal. The prior's is 0, and an unfamiliar input can give 100.
 
 
 class Autoencoder(Sized):
@@ -48,7 +49,7 @@ class Autoencoder(Sized):
         values as zeros, which is the paper's imputation function.
         """
         mean, log_scale = self.encoder(values.clamp(-FARTHEST, FARTHEST))[:, None].chunk(2, -1)
-        log_scale = log_scale + math.log(widening)
+        log_scale = log_scale.clamp(max=MOST_LOG_SCALE) + math.log(widening)
         codes = mean + log_scale.exp() * noise
         decoded = self.decode(codes)
         prior_over_proposal = (log_scale + (noise.square() - codes.square()) / 2).sum(-1)

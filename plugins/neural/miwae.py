@@ -76,8 +76,14 @@ class Miwae(harness.Model):
         network, particles = self.network.to(ctx.device), self.particles or particles
         optimiser = torch.optim.Adam(network.parameters(), self.learning_rate, fused=True)
         epochs = self.epochs or epochs
+        # An encoder that never met a hole proposes badly. Each example gets its neighbour's, which
+        # says nothing of the values beneath, whatever the corruption.
+        holes = harness.second_holes(train, ctx.corruption) if train.observed.all() else None
         for rows in scheduled_batches([optimiser], len(train), epochs, self.batch_size, ctx):
-            log_weights, _ = network.weigh(train[rows], particles, ctx)
+            batch = train[rows]
+            if holes:
+                batch = batch.keep(holes(train[np.roll(rows, 1)], ctx.rng))
+            log_weights, _ = network.weigh(batch, particles, ctx)
             bound = log_weights.logsumexp(1) - math.log(particles)
             optimiser.zero_grad()
             (loss := -bound.mean()).backward()

@@ -41,6 +41,29 @@ def test_the_bound_the_mean_and_the_draws_agree_with_quadrature(ctx):
 
 
 @pytest.mark.parametrize("levels", [2, 16])
+def test_an_input_unlike_any_in_training_gets_a_finite_answer(ctx, levels):
+    model = Miwae()
+    model.network = Autoencoder(values=4, levels=levels, width=8, latent=2).requires_grad_(False)
+    model.network.encoder[-1].bias[2:] = 100  # the log scales
+    shown = harness.Images(np.ones((3, 1, 2, 2), int), np.array([True, False]), levels)
+    assert np.isfinite(model.predict(shown, ctx)).all()
+
+
+def test_complete_images_teach_it_holes_and_not_the_bias_of_the_corruption(ctx):
+    def hide_white(images, rng):
+        return (images.values == 0) | (rng.random(images.values.shape) < 0.2)
+
+    seen, weigh = [], Autoencoder.weigh
+    images = harness.Images(ctx.rng.integers(2, size=(500, 1, 4, 4)))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Autoencoder, "weigh", lambda *given: seen.append(given[1]) or weigh(*given))
+        Miwae(width=8, epochs=1).fit(images, harness.Context(ctx.rng, corruption=hide_white))
+    values = np.concatenate([batch.values[batch.observed] for batch in seen])
+    assert values.size / images.values.size == pytest.approx(0.6, abs=0.03)
+    assert values.mean() == pytest.approx(0.5, abs=0.03)
+
+
+@pytest.mark.parametrize("levels", [2, 16])
 def test_it_learns_to_fill_holes_without_a_complete_image(ctx, levels):
     rows = (ctx.rng.random((700, 1, 4, 1)) < 0.5) * (levels - 1)
     truth = harness.Images(rows.repeat(8, 3), levels=levels)
