@@ -4,7 +4,7 @@
     python scripts/outside_rows.py r-mice Rscript examples/outside/mice.R
     python scripts/outside_rows.py hyperimpute ITS-PYTHON examples/outside/hyper.py
 
-The program is called with a folder of cases and one for its answers, on one thread.
+The program is called with a folder of cases and one for its answers, on one core of Linux.
 """
 
 import itertools
@@ -22,12 +22,11 @@ from harness.running import suites
 
 SUITE = Path(__file__).parents[1] / "tasks/suites/tables.toml"
 LONGEST_REPEATED = 120  # seconds: a slower run has one seed
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
 def call(*command: object) -> None:
     words = list(map(str, command))
-    subprocess.run(words, check=True, stdout=subprocess.DEVNULL, env=os.environ | ONE_THREAD)
+    subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
 
 
 def answer(name: str, program: tuple[str, ...], run: tuple[str, str, int], out: Path) -> float:
@@ -49,6 +48,8 @@ def answer(name: str, program: tuple[str, ...], run: tuple[str, str, int], out: 
 @click.option("--dataset", "datasets", multiple=True, help="Only this table. Repeats.")
 @click.option("--out", type=click.Path(path_type=Path), default="leaderboards", show_default=True)
 def main(name: str, program: tuple[str, ...], datasets: tuple[str, ...], out: Path) -> None:
+    # CatBoost, within HyperImpute, starts a thread for each core whatever OMP_NUM_THREADS says.
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     (entry,) = suites.entries(suites.load(SUITE))
     stored = harness.read_records(out) if out.exists() else []
     seconds = {
