@@ -49,5 +49,10 @@ def remember(folder: Path, fresh: dict[str, Edition]) -> None:
         if (earlier := editions.get(name)) and earlier.changes == edition.changes:
             edition = msgspec.structs.replace(edition, rows=earlier.rows | edition.rows)
         editions[name] = edition
-    content = msgspec.json.encode(editions, order="deterministic")
-    write_atomically(folder / FILE, msgspec.json.format(content, indent=1) + b"\n")
+    # Only these two are sorted: a suite's parts stay in the order that it includes them.
+    stored = {
+        name: msgspec.structs.asdict(editions[name]) | {"rows": sorted(editions[name].rows)}
+        for name in sorted(editions)
+    }
+    content = msgspec.json.format(msgspec.json.encode(stored), indent=1)
+    write_atomically(folder / FILE, content + b"\n")

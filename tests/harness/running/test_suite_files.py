@@ -237,6 +237,14 @@ def test_a_suite_of_suites_gets_an_index_and_a_page_for_each_board(run_suite, cl
     assert (result.returncode, result.stdout.count("-We win")) == (1, 2)
 
 
+def test_the_index_has_the_suites_in_the_order_of_inclusion(run_suite):
+    Path("across.toml").write_text(ACROSS)
+    Path("theirs.toml").write_text(published())
+    run_suite('include = ["theirs.toml", "across.toml"]')
+    index = Path("results/leaderboard.md").read_text("utf-8")
+    assert re.findall(r"\(suite-(\w+)/", index) == ["theirs", "across"]
+
+
 def test_a_published_table_may_span_tasks(run_suite):
     table = """
     [[published]]
