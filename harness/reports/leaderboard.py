@@ -12,7 +12,7 @@ from ..support.hashing import digest
 from .markdown import link, table, text, with_margin
 from .trends import trends
 
-ROWS_DRAWN = 12
+ROWS_DRAWN = 16
 
 
 def render(records: Iterable[Record], rank_by: str | None = None) -> str:

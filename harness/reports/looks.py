@@ -10,7 +10,7 @@ Looks = dict[str, dict[str, Any]]  # by row: matplotlib's properties of its line
 
 COLOURS = (
     *("#1f77b4", "#f08c00", "#2ca02c", "#d62728", "#8a4fd0", "#000000"),
-    *("#f06fc8", "#8c8c8c", "#b5b500", "#12c0d0", "#6b4410", "#1a237e"),
+    *("#f06fc8", "#8c8c8c", "#b5b500", "#12c0d0", "#6b4410", "#00897b"),
 )
 MARKERS = "osD^v<>pPX*h"
 DASHES = ("-", "--", ":", "-.")

@@ -16,7 +16,6 @@ PANELS_ACROSS = 3
 MOST_TICKS = 12
 ALONE = {"linestyle": "", "markersize": 8, "fillstyle": "full"}
 LEGEND_LINE, LEGEND_LETTER, LEGEND_HANDLE = 0.23, 0.08, 0.7  # inches
-BOX_IN_LEGEND = {"marker": "s", "markersize": 9, "fillstyle": "full", "linestyle": ""}
 
 
 def curves(parts: dict[str, Curves], looks: Looks) -> Any:
@@ -57,11 +56,13 @@ def boxes(parts: dict[str, Boxes], looks: Looks) -> Any:
     groups = list(dict.fromkeys(group for part in parts.values() for group in part.groups))
     canvas = _canvas(11, 3.8)
     axes, step = _panel(canvas, 1, 1, 1), 0.8 / len(parts)
+    marks = {row: looks[row] | {"linestyle": "", "markerfacecolor": "white"} for row in parts}
     for rank, (row, part) in enumerate(parts.items()):
         keys, colour = ("whislo", "q1", "med", "q3", "whishi"), looks[row]["color"]
+        places = [groups.index(group) - 0.4 + (rank + 0.5) * step for group in part.groups]
         axes.bxp(
             [dict(zip(keys, five, strict=True)) for five in part.groups.values()],
-            [groups.index(group) - 0.4 + (rank + 0.5) * step for group in part.groups],
+            places,
             widths=0.75 * step,
             showfliers=False,
             showcaps=False,
@@ -72,13 +73,15 @@ def boxes(parts: dict[str, Boxes], looks: Looks) -> Any:
             # In the row's colour, because the box of an exact method is nothing but its median.
             medianprops={"color": colour, "linewidth": 2.2, "solid_capstyle": "butt"},
         )
+        # The rows of one model share a colour, so a mark on the whisker tells them apart.
+        axes.plot(places, [five[-1] for five in part.groups.values()], **marks[row], markersize=5)
         axes.set_ylabel(_plain(part.y_label))
     axes.set_xticks(range(len(groups)), map(_plain, groups))
     for place in range(1, len(groups), 2):
         axes.axvspan(place - 0.5, place + 0.5, color="0.96", zorder=0)
     axes.set_xlim(-0.5, len(groups) - 0.5)
     axes.xaxis.grid(False)
-    return _with_legend(canvas, {row: looks[row] | BOX_IN_LEGEND for row in parts})
+    return _with_legend(canvas, marks)
 
 
 def _canvas(width: float, height: float) -> Any:
