@@ -1,6 +1,5 @@
 """The published records, and the figures that the manual repeats from them."""
 
-import json
 import re
 import shutil
 import subprocess
@@ -57,7 +56,7 @@ def test_a_built_package_holds_every_score_in_one_small_file():
 def test_the_folder_holds_every_run_of_its_suite_and_no_other():
     members = suites.load("leaderboards").members("leaderboards")
     planned = {
-        (model, task, train_on, dataset, seed, entry.train_limit)
+        (model, task, "complete" if task == "density" else train_on, dataset, seed, limit)
         for member in members.values()
         for entry in suites.entries(member)
         for model in entry.model
@@ -65,31 +64,54 @@ def test_the_folder_holds_every_run_of_its_suite_and_no_other():
         for train_on in entry.train_on
         for dataset in entry.dataset
         for seed in entry.seed
+        for limit in [entry.train_limit]
     }
     records = harness.read_records(FOLDER)
     assert planned == {
         (r.model, r.task, r.train_on or "incomplete", r.dataset or "mnist", r.seed, limit)
         for r in records
         for limit in [r.protocol["train_limit"]]
+        if not r.outside
     }
     assert {record.status for record in records} == {"ok"}
     for name, edition in editions.read(FOLDER).items():
         assert (edition.suite, edition.changes) == (suites.publishable(members[name]), {})
 
 
-def test_the_readme_shows_the_head_of_the_main_board():
+def test_the_published_times_compare_and_no_row_is_of_earlier_code():
+    found = boards(harness.read_records(FOLDER))
+    ours = [run for board in found for run in board.records if not run.outside]
+    assert {run.provenance["threads"] for run in ours} == {1}
+    assert not any(board.outdated for board in found)
+
+
+def test_every_board_of_a_table_has_both_outside_rows():
+    tables = [b for b in boards(harness.read_records(FOLDER)) if "columns" in b.first.protocol]
+    outside = [{run.model for run in board.records if run.outside} for board in tables]
+    assert outside == [{"r-mice", "hyperimpute"}] * 18
+
+
+def cells(page, start):
+    lines = re.findall(rf"(?m)^\| ({start}.*) \|$", page.read_text("utf-8"))
+    return [[cell.strip(" `") for cell in line.split("|")] for line in lines]
+
+
+def test_the_readme_shows_every_row_of_the_main_board():
     (board,) = (
         board
         for board in boards(harness.read_records(FOLDER))
         if (board.title, board.first.examples)
         == ("inpaint-12x12 on mnist, trained on incomplete images", 10_000)
     )
-    readme = (ROOT / "README.md").read_text("utf-8")
-    table = re.findall(r"(?m)^\| (\d+) \| `(.*?)` \| (.*) \|$", readme)
-    assert len(table) >= 5
-    for rank, name, cells in table:
-        row = board.rows("energy")[int(rank) - 1]
-        values = [row.value(metric) for metric in ("energy", "mse_mean", "mse", "spread")]
-        assert row.name == name
-        assert json.loads(f"[{cells.replace('|', ',')}]") == pytest.approx(values, abs=0.006)
-        assert cells.startswith(" | ".join(f"{value:.4f}" for value in values[:3]))
+    shown = cells(ROOT / "README.md", r"\d+ \| `")
+    for rank, (line, row) in enumerate(zip(shown, board.rows("patch"), strict=True), 1):
+        scores = [f"{row.value(metric):.4f}" for metric in ("patch", "mse_mean")]
+        assert line[:5] == [str(rank), row.name, *scores, f"{row.value('spread'):.2f}"]
+        assert float(line[5]) == pytest.approx(row.total_seconds, abs=1)
+
+
+def test_the_readme_shows_every_mean_rank_on_tables():
+    ranks = cells(FOLDER / "suite-tables/overview.md", r"[^|]+\| \d\.\d\d ")[:10]
+    shown = cells(ROOT / "README.md", r"`[^|]+\| \d")
+    assert len(shown) == 10
+    assert shown == [[line[0], line[1], line[-1]] for line in ranks]
