@@ -9,7 +9,7 @@ import pytest
 import harness
 from harness_tasks.marginals.dispersion import MarginalDispersion, WithEvidence, WithPottsTables
 
-MANUAL = Path(__file__).parents[3] / "docs" / "networks.md"
+MANUAL = Path(__file__).parents[3] / "docs" / "bayesian-networks.md"
 
 
 def run(model, task="marginal-dispersion", **arguments):
