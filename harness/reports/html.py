@@ -110,14 +110,15 @@ def _figure(parts: dict[str, Figure], looks: Looks) -> dict[str, Any]:
 
 
 def _cost(rows: list[Row], metric: str) -> dict[str, Figure]:
-    timed = [row for row in rows if row.scores(metric) and row.total_seconds is not None]
+    times = [(row, row.total_seconds) for row in rows if row.scores(metric)]
+    timed = [(row, seconds) for row, seconds in times if seconds is not None]
     parts: dict[str, Figure] = {}
-    for row in timed if len(timed) > 1 else ():
+    for row, seconds in timed if len(timed) > 1 else ():
         value, margin = mean_and_margin(row.scores(metric))
         parts[row.name] = Curves(
             caption=f"{metric} against compute time, on the machines that made the records.",
             x_label=drawing.SECONDS,
-            x=[max(row.total_seconds or 0, LEAST_SECONDS)],
+            x=[max(seconds, LEAST_SECONDS)],
             series={metric: [value]},
             margins={metric: [margin or 0]},
         )

@@ -33,8 +33,8 @@ class Cell:
 
 
 def blocks(published: Table, found: list[Board]) -> list[str]:
-    cells = [cell for figure in published.values for cell in _cells(figure, published, found)]
-    tasks = [cell.figure.task or published.task for cell in cells]
+    cells = [cell for one in published.figures for cell in _cells(one, published.metric, found)]
+    tasks = [cell.figure.task for cell in cells]
     where = f" on {tasks[0]}" if (alike := len(set(tasks)) == 1) else ""
     return [
         f"## {text(published.title)}",
@@ -45,23 +45,22 @@ def blocks(published: Table, found: list[Board]) -> list[str]:
     ]
 
 
-def _cells(figure: Published, published: Table, found: list[Board]) -> list[Cell]:
+def _cells(figure: Published, metric: str, found: list[Board]) -> list[Cell]:
     cells = []
     for board in found:
-        answering = [run for run in board.records if _answers(run, figure, published)]
-        runs = replace(board, records=answering)
-        rows = runs.rows(published.metric)
+        runs = replace(board, records=[run for run in board.records if _answers(run, figure)])
+        rows = runs.rows(metric)
         for row in rows:
-            scores = tuple(row.scores(published.metric))
-            cells.append(Cell(figure, row.name, board, scores, f"has no {published.metric}"))
+            scores = tuple(row.scores(metric))
+            cells.append(Cell(figure, row.name, board, scores, f"has no {metric}"))
         failed = {run.row for run in runs.failures} - {row.records[0].row for row in rows}
         cells += [Cell(figure, name, board, absence="failed") for name in sorted(failed)]
     return cells or [Cell(figure, figure.model, absence="not run")]
 
 
-def _answers(record: Record, figure: Published, published: Table) -> bool:
+def _answers(record: Record, figure: Published) -> bool:
     return (
-        (record.model, record.task) == (figure.model, figure.task or published.task)
+        (record.model, record.task) == (figure.model, figure.task)
         and figure.dataset in (None, record.dataset)
         and figure.train_on in (None, record.train_on)
         and figure.options.items() <= record.resolved_options.items()

@@ -37,6 +37,11 @@ class Table(_Strict, frozen=True, kw_only=True):
         if not (self.task or all(figure.task for figure in self.values)):
             raise ValueError("Give `task`, for the table or for each of its values")
 
+    @property
+    def figures(self) -> list[Published]:
+        """The values, each with its task."""
+        return [msgspec.structs.replace(one, task=one.task or self.task) for one in self.values]
+
 
 class Overview(_Strict, frozen=True, kw_only=True):
     """One metric of each model across the suite's boards."""

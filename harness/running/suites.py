@@ -170,8 +170,8 @@ def _check(suite: Suite, included: bool) -> None:
     if not all(request.model and request.task for request in requests):
         raise UsageError("Each of its [[runs]] needs a model and a task.")
     for table in suite.published:
-        for figure in table.values:
-            fields = msgspec.structs.asdict(figure) | {"task": figure.task or table.task}
+        for figure in table.figures:
+            fields = msgspec.structs.asdict(figure)
             names = {axis: fields[axis] for axis in SELECTORS if fields[axis]}
             if not any(all(n in getattr(e, axis) for axis, n in names.items()) for e in requests):
                 run = ", ".join(map(str, names.values()))
