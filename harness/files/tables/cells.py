@@ -18,6 +18,7 @@ NUMBERS = {  # by the decimal mark
     ",": _NUMBER.replace("MARK", ",").replace("GROUP", "[. \u00a0\u202f]"),
 }
 ANY_NUMBER = re.compile("|".join(NUMBERS.values()), re.ASCII)
+WITH_UNIT = r"[+-]?([$€£¥] ?[\d.,]+|[\d.,]+ ?[^\d\s.,]{1,6})"
 _TIME = r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm]|Z|[+-]\d\d:?\d\d)?"
 _DAY = r"\d{1,4}[-/. ](\d{1,2}|[A-Z][a-z]{2,8})[-/. ]\d{1,4}|[A-Z][a-z]{2,8} \d{1,2}, \d{4}"
 DATE = rf"({_DAY}|\d{{4}}-[01]\d)([T ]{_TIME})?|{_TIME}"

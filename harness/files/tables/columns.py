@@ -14,7 +14,7 @@ from ...data.tables import Column
 from ...errors import UsageError
 from ..names import words
 from ..reading import MOST_CATEGORIES, number_or_text
-from .cells import BLANKS, DATE, NUMBERS, SIGNS, WORDS, numbers
+from .cells import BLANKS, DATE, NUMBERS, SIGNS, WITH_UNIT, WORDS, numbers
 
 FEWEST_TELLING = 20  # distinct values. Fewer do not show that a column is an identifier.
 SENTENCE = 5  # words
@@ -92,7 +92,10 @@ class Stored:
                 return reason
             self._refuse_stray_words()
         known = ~(self.blank | self.marked | self._words_for_gaps(habits))
-        return self._categories(self.texts.to_numpy(object), known, habits.mark)
+        names = self.texts.str.normalize("NFC")
+        if not self.category:
+            self._refuse_two_spellings(names[known].drop_duplicates())
+        return self._categories(names.to_numpy(object), known, habits.mark)
 
     def _numbers(self, habits: Habits) -> Parsed | str:
         marks = [mark for mark in self.readings if mark in habits.marks] or list(self.readings)
@@ -156,7 +159,8 @@ class Stored:
             return "free text"
         mostly_distinct = len(texts) > max(self.filled[self.codes].sum() / 2, FEWEST_TELLING)
         if (mostly_distinct and not self._strays()) or words(self.name)[-1:] == ["id"]:
-            return "identifier or text"
+            united = texts.str.fullmatch(WITH_UNIT).mean() > 0.9
+            return "numbers with a unit" if united else "identifier or text"
         return None
 
     def _strays(self) -> list[str]:
@@ -172,6 +176,16 @@ class Stored:
             raise UsageError(
                 f"The column {self.name} has numbers, and also {word!r}. If that marks a gap, give "
                 f"--missing-value={word!r}. Or give --category or --ignore {self._quoted}."
+            )
+
+    def _refuse_two_spellings(self, names: pd.Series) -> None:
+        """Male and male are one category, but the genotypes AA and Aa are two."""
+        plain = names.str.normalize("NFKC").str.casefold().str.removesuffix(".")
+        for twice in plain[plain.duplicated()]:
+            one, other, *_ = names[plain == twice]
+            raise UsageError(
+                f"The column {self.name} has both {one!r} and {other!r}. If they are one category, "
+                f"spell them alike. If they are two, give --category {self._quoted}."
             )
 
     def _words_for_gaps(self, habits: Habits) -> Mask:

@@ -19,6 +19,7 @@ from ..reading import OF_IMAGES, Reading, blamed_on, check_table_size
 from . import text
 from .columns import Habits, Parsed, Stored
 from .sheets import Frame, Parquet, Sheet
+from .totals import refuse_totals
 
 DOUBTFUL = (".txt", ".dat")  # taken for tables only where nothing else is one
 
@@ -157,6 +158,9 @@ def _interpreted(sheets: Sequence[Sheet], reading: Reading, passed_over: list[Me
         )
     values = np.stack([one.values for one in parsed.values()], 1)
     table = Table(values, columns=[one.column for one in parsed.values()])
+    ends = np.cumsum([len(part) for part in parts])
+    for sheet, own in zip(sheets, np.split(values[:, ~table.categorical], ends[:-1]), strict=True):
+        refuse_totals(sheet.name, own)
     blank = np.all([one.texts.eq("").to_numpy(bool)[one.codes] for one in stored.values()], 0)
     return Loaded(list(sheets), table, parsed, carried, passed_over, places, blank)
 

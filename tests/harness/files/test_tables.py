@@ -143,6 +143,8 @@ def test_some_columns_are_carried_along_and_named(frame):
         day=[f"{n % 28 + 1}/3/2020" for n in range(120)],
         note=[f"It was seen on {n % 5} days" for n in range(120)],
         empty=np.nan,
+        price=[f"${n / 4}" for n in range(120)],
+        share=[f"{n / 4} %" for n in range(120)],
         constant=1.5,
     )
     frame.to_csv("t.csv", index=False)
@@ -150,7 +152,8 @@ def test_some_columns_are_carried_along_and_named(frame):
     assert [one.name for one in data.train.examples.columns] == [*frame.columns[:4], "constant"]
     assert (
         "patient_id (identifier), serial (identifier), name (identifier or text), day (dates), "
-        "note (free text), empty (no value)."
+        "note (free text), empty (no value), price (numbers with a unit), "
+        "share (numbers with a unit)."
     ) in data.summary
 
 
@@ -164,15 +167,53 @@ def test_some_columns_are_carried_along_and_named(frame):
         (rows(*range(9)) + "\nSource: us", {}, "Line 11 of t.csv has 1 cells"),
         (rows(*[f"k{n % 300}" for n in range(900)]), {}, "300 categories, and the limit is 256"),
         (rows(1, 2), {"ignore": "c"}, "Unknown column 'c'"),
+        (rows(*["male", "female"] * 5, "Male"), {}, "has both 'male' and 'Male'"),
+        (rows(*["high", "low"] * 5, "low."), {}, "has both 'low' and 'low.'"),
         ("a b\n1 2\n3 4\n", {}, "It needs two columns"),
         ("a,b\n", {}, "has no rows"),
         ("", {}, "has no rows"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_what_is_unclear_is_refused_with_the_cause(text, keywords, cause):
     with pytest.raises(harness.UsageError, match=cause):
         read(text, **keywords)
+
+
+def test_categories_that_differ_only_in_case_stay_apart_when_told_to():
+    table = read(rows(*["AA", "Aa", "aa"] * 4), category="a")
+    assert table.columns[0].categories == ("AA", "Aa", "aa")
+
+
+def test_an_accent_is_the_same_however_it_is_encoded():
+    table = read(rows(*["caf\u00e9", "cafe\u0301", "tea"] * 4))
+    assert table.columns[0].categories == ("caf\u00e9", "tea")
+
+
+SALES = [f"{'ab'[n % 2]},{n * 7 % 13},{n % 5}.5" for n in range(20)]  # which add up to 108 and 50
+
+
+@pytest.mark.parametrize(
+    ("lines", "row"),
+    [
+        ([*SALES, "Total,108,50"], 21),
+        ([*SALES, ",,", "Summe,,50.01", ",,"], 22),
+        ([*SALES, "Sum,108,50", "Mean,5.4,2.5"], 21),
+        (["All,108,50", *SALES], 1),
+    ],
+)
+def test_a_row_of_totals_is_refused(lines, row):
+    with pytest.raises(harness.UsageError, match=f"Row {row} of the data in t.csv holds the total"):
+        read("\n".join(["shop,count,price", *lines]))
+
+
+def test_records_are_not_taken_for_totals():
+    rng = np.random.default_rng(0)
+    kinds = rng.standard_cauchy, lambda size: rng.poisson(0.2, size), lambda s: rng.zipf(2, s) - 2
+    for kind in kinds:
+        for _ in range(20):
+            assert len(harness.read_table(pd.DataFrame(kind((30, 2)), columns=["a", "b"]))) == 30
+    assert len(read("\n".join(["shop,count,price", *SALES, "a,900,700"]))) == 21
 
 
 def test_thousands_are_read_where_the_file_shows_its_decimal_mark():
