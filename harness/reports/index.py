@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ..contract.figures import Figure
-from ..results.boards import Board, contenders, tied_with_best
+from ..results.boards import Board, contenders, in_suite_order, tied_with_best
 from ..results.editions import Edition
 from ..results.suites import Suite
 from .leaderboard import pictures, trend_sections
@@ -31,8 +31,9 @@ def render(
     left = {board.first.board: _row(board, rank_by, target(board)) for board in found}
     for name in dict.fromkeys([*suite.parts, *editions]):
         if edition := editions.get(name):
-            own = {board for board, _ in edition.rows}
-            rows = [left.pop(board) for board in list(left) if board in own]
+            own = {board for board, _ in edition.rows} & left.keys()
+            ordered = (board.first.board for board in in_suite_order(found, edition.suite))
+            rows = [left.pop(board) for board in ordered if board in own]
             blocks += _section(name, edition, rows)
     if left:
         blocks += ["## Other boards", table(HEADERS, list(left.values()))]

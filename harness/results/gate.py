@@ -9,12 +9,11 @@ from ..contract.options import spell
 from ..errors import UsageError
 from .boards import Board, Row, boards, require_metric
 from .records import Record
-from .statistics import significant, worse_by
+from .statistics import LARGE_FOR_A_SEED, significant, worse_by
 from .versions import outdated
 
 TOLERANCE = 0.03
 LARGE = 0.08  # a worsening that is never passed as noise
-LARGE_FOR_A_SEED = 0.12  # one seed varies more than their mean, and there are more of them
 # A broken `predict` leaves the draws, and so the rank, as they were.
 ALSO_JUDGED = "mse_mean"
 # An exact method scores 0 up to rounding, and rounding must not count as a large relative change.

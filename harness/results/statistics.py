@@ -12,6 +12,7 @@ from ..contract.metrics import ALPHA, Estimate, Score
 LEAST_SEED_FREEDOM = 4
 USUAL_SEED_SPREAD = 0.02  # of a score: the most that is assumed without evidence
 DOUBT = 0.002  # the chance that a few seeds rule out the spread that they really have
+LARGE_FOR_A_SEED = 0.12  # of a score: one seed varies more than the mean of several
 
 _Variance = tuple[float, float]  # with its degrees of freedom
 
@@ -41,6 +42,18 @@ def worse_by(
     paired = blocks - reference_blocks if len(blocks) == len(reference_blocks) else np.empty(0)
     seeds = (_pooled_seed_variance if same_model else _seed_variances)([scores, reference])
     return _combine(loss - reference_loss, paired, seeds)
+
+
+def chance_of_tie(scores: Sequence[Score], ahead: Sequence[Score]) -> float:
+    """The paired test's p-value for a row that trails another.
+
+    A few erratic seeds leave their mean so uncertain that it would tie with anything. So where
+    every seed is far behind, it is enough that each one alone can be told from the other row.
+    """
+    p_value, each = worse_by(scores, ahead).p_value(), [worse_by([one], ahead) for one in scores]
+    if all(gap.value > LARGE_FOR_A_SEED * abs(_mean_value(ahead)) for gap in each):
+        return min(p_value, max(gap.p_value() for gap in each))
+    return p_value
 
 
 def significant(p_values: Sequence[float], alpha: float = ALPHA) -> list[bool]:

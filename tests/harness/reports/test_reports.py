@@ -19,6 +19,7 @@ from harness.reports.looks import looks_of
 from harness.reports.pages import publish
 from harness.results import records
 from harness.results.boards import boards
+from harness.results.editions import Edition
 from harness.results.gate import Verdict, judge
 from harness.results.suites import Overview, Suite
 
@@ -126,6 +127,11 @@ class TestLeaderboard:
         rows = [record("best"), record("steadily worse", 1.01), record("noisy", 1.02, noise=1)]
         assert rows[1].metrics["loss"].low < rows[0].metrics["loss"].value
         assert [rank for rank, _ in ranking(render(rows))] == ["1", "2", "3 †"]
+
+    def test_erratic_seeds_tie_with_the_best_only_if_one_comes_near_it(self):
+        best = record("best", 1.7)
+        assert "†" not in render([best, *seeds(110, 165, 225)])
+        assert "†" in render([best, *seeds(1.8, 165, 225)])
 
     def test_a_row_that_cannot_be_tested_is_not_called_a_tie(self):
         rows = [record(name, metrics={"loss": score(n, examples=1)}) for n, name in enumerate("ab")]
@@ -435,6 +441,14 @@ def test_a_reference_is_shown_and_wins_nothing():
     assert r"truth & 0.0000" in exports.as_latex(found, None)
     (row,) = cells(index.render(Suite(), {}, found, None, lambda board: "x"))[1:]
     assert {row[6], row[8]} in ({"a †", "b"}, {"b †", "a"})
+
+
+def test_each_suite_on_the_index_orders_its_own_boards():
+    made = [record(task=task) for task in ("x", "y")]
+    rows = frozenset((run.board, run.row) for run in made)
+    editions = {"part": Edition(Suite(runs=[{"task": ["y", "x"]}]), {}, rows)}
+    page = index.render(Suite(), editions, boards(made), None, lambda board: "z")
+    assert [row[0] for row in cells(page)[1:]] == ["[y](z)", "[x](z)"]
 
 
 def test_threads_are_shown_where_rows_had_different_ones():

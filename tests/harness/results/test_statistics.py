@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import harness
-from harness.results.statistics import over_seeds, significant, worse_by
+from harness.results.statistics import chance_of_tie, over_seeds, significant, worse_by
 
 LOSS = harness.Metric("")
 
@@ -46,3 +46,12 @@ def test_seeds_that_disagree_widen_the_interval(ctx):
 
 def test_holms_method_stops_at_the_first_test_that_fails():
     assert significant([0.04, 0.001, 0.03, 0.015]) == [False, True, False, True]
+
+
+@pytest.mark.parametrize("spread", [0.02, 0.1, 0.2])
+def test_equal_rows_seldom_lose_their_tie_through_the_luck_of_three_seeds(ctx, spread):
+    examples = ctx.rng.exponential(size=100)
+    ahead = [LOSS.mean(examples)]
+    rows = ([LOSS.mean(examples * ctx.rng.normal(1, spread)) for _ in range(3)] for _ in range(300))
+    behind = (row for row in rows if worse_by(row, ahead).value > 0)
+    assert sum(chance_of_tie(row, ahead) <= 0.05 for row in behind) <= 0.05 * 300
