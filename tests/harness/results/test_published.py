@@ -85,6 +85,11 @@ def test_the_published_times_compare_and_no_row_is_of_earlier_code():
     assert not any(board.outdated for board in found)
 
 
+def test_only_rows_of_five_minutes_or_more_have_fewer_than_three_seeds():
+    rows = [row for b in boards(harness.read_records(FOLDER)) for row in b.rows(b.first.rank_by)]
+    assert min(row.total_seconds for row in rows if len(row.records) < 3) >= 300
+
+
 def test_every_board_of_a_table_has_both_outside_rows():
     tables = [b for b in boards(harness.read_records(FOLDER)) if "columns" in b.first.protocol]
     outside = [{run.model for run in board.records if run.outside} for board in tables]
