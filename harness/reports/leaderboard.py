@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from ..contract.figures import Figure, Gallery
 from ..contract.metrics import Score
 from ..results import private
@@ -144,7 +146,7 @@ def legend(board: Board, rows: list[Row], any_tied: bool) -> list[tuple[str, str
         "outside": any(record.outside for record in board.records)
         and "scored from a file of answers. That its draws are independent, that it saw no "
         "hidden value, and any time, which includes fitting, are its author's word.",
-        "left out": left_out and f"up to {left_out:,} examples that have nothing to score.",
+        "left out": left_out and f"examples that have nothing to score: at most {left_out:,}.",
     }
     meanings = [(name, score.meaning) for name, score in board.metrics.items()]
     return meanings + [(mark, str(meaning)) for mark, meaning in marks.items() if meaning]
@@ -153,9 +155,10 @@ def legend(board: Board, rows: list[Row], any_tied: bool) -> list[tuple[str, str
 def figures_of(rows: list[Row]) -> dict[str, dict[str, Figure]]:
     """For each figure, the parts of the leading rows."""
     figures: dict[str, dict[str, Figure]] = {}
+    note = " Only a row's first seed is drawn." * any(len(row.records) > 1 for row in rows)
     for row in rows[:ROWS_DRAWN]:
         for name, part in row.records[0].figures.items():
-            figures.setdefault(name, {})[row.name] = part
+            figures.setdefault(name, {})[row.name] = replace(part, caption=part.caption + note)
     return figures
 
 
