@@ -26,7 +26,7 @@ def refuse_totals(name: str, numbers: NDArray[np.float64]) -> None:
 def _adds_up(row: NDArray[np.float64], others: NDArray[np.float64]) -> bool:
     """Whether at least half of the row's numbers are the sums of their columns."""
 
-    def is_sum(at: int) -> bool:
+    def is_sum(at: np.integer) -> bool:
         terms = others[abs(others[:, at]) > 0, at]
         return bool(
             len(terms) >= FEWEST_TERMS
