@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-from msgspec.structs import replace
-
 from ..contract.figures import Figure, Gallery
 from ..contract.metrics import Score
 from ..results import private
@@ -132,6 +130,7 @@ def legend(board: Board, rows: list[Row], any_tied: bool) -> list[tuple[str, str
     """Each column and mark with its meaning, as plain text."""
     scores = (score for record in board.records for score in record.metrics.values())
     left_out = max((score.left_out for score in scores), default=0)
+    that_have = "example that has" if left_out == 1 else "examples that have"
     marks = {
         "±": "a 95% interval. With one seed it covers the choice of test examples only; "
         "with several, the spread between seeds too.",
@@ -146,7 +145,7 @@ def legend(board: Board, rows: list[Row], any_tied: bool) -> list[tuple[str, str
         "outside": any(record.outside for record in board.records)
         and "scored from a file of answers. That its draws are independent, that it saw no "
         "hidden value, and any time, which includes fitting, are its author's word.",
-        "left out": left_out and f"examples that have nothing to score: at most {left_out:,}.",
+        "left out": left_out and f"up to {left_out:,} {that_have} nothing to score.",
     }
     meanings = [(name, score.meaning) for name, score in board.metrics.items()]
     return meanings + [(mark, str(meaning)) for mark, meaning in marks.items() if meaning]
@@ -155,10 +154,9 @@ def legend(board: Board, rows: list[Row], any_tied: bool) -> list[tuple[str, str
 def figures_of(rows: list[Row]) -> dict[str, dict[str, Figure]]:
     """For each figure, the parts of the leading rows."""
     figures: dict[str, dict[str, Figure]] = {}
-    note = " Only a row's first seed is drawn." * any(len(row.records) > 1 for row in rows)
     for row in rows[:ROWS_DRAWN]:
         for name, part in row.records[0].figures.items():
-            figures.setdefault(name, {})[row.name] = replace(part, caption=part.caption + note)
+            figures.setdefault(name, {})[row.name] = part
     return figures
 
 

@@ -14,7 +14,6 @@ from scipy.stats import ttest_ind
 import harness
 from harness.cli import commands as main
 from harness.reports import drawing, exports, index, overview
-from harness.reports.leaderboard import page as board_page
 from harness.reports.leaderboard import render
 from harness.reports.looks import looks_of
 from harness.reports.pages import publish
@@ -450,13 +449,6 @@ def test_each_suite_on_the_index_orders_its_own_boards():
     editions = {"part": Edition(Suite(runs=[{"task": ["y", "x"]}]), {}, rows)}
     page = index.render(Suite(), editions, boards(made), None, lambda board: "z")
     assert [row[0] for row in cells(page)[1:]] == ["[y](z)", "[x](z)"]
-
-
-def test_a_caption_says_when_other_seeds_are_not_drawn():
-    figures = {"c": harness.Curves(caption="Lines.", x_label="x", x=[0], series={"y": [1]})}
-    made = [record(seed=seed, figures=figures) for seed in (0, 1)]
-    assert "Figure: Lines.\n" in board_page(boards(made[:1]), None, "")
-    assert "Figure: Lines. Only a row's first seed is drawn." in board_page(boards(made), None, "")
 
 
 def test_threads_are_shown_where_rows_had_different_ones():
