@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from ..contract.metrics import ALPHA, Score
 from ..results.boards import Board
 from ..results.records import Record
-from ..results.statistics import chance_of_tie, over_seeds
+from ..results.statistics import over_seeds, telling_gap
 from ..results.suites import Published, Table
 from .markdown import number, table, text, with_margin
 
@@ -122,7 +122,7 @@ def _ordering(cells: list[Cell]) -> str:
 
 
 def _swap(ahead: Cell, behind: Cell) -> str:
-    clear = chance_of_tie(ahead.scores, behind.scores) <= ALPHA
+    clear = telling_gap(ahead.scores, behind.scores).p_value() <= ALPHA
     doubt = "" if clear else ", though a paired test cannot tell them apart"
     return f"{text(behind.row)} beats {text(ahead.row)} here{doubt}."
 

@@ -10,7 +10,7 @@ from ..contract.metrics import Score
 from ..contract.options import spell
 from ..errors import UsageError, unknown
 from .records import Record
-from .statistics import chance_of_tie, significant, worse_by
+from .statistics import significant, telling_gap
 from .suites import Suite
 from .versions import outdated, versions
 
@@ -218,8 +218,8 @@ def leaders(rows: list[Row], metric: str) -> set[str]:
 def tied_with_best(rows: list[Row], metric: str) -> set[str]:
     """The rows after the first that a paired test cannot tell from it."""
     ranked = contenders(rows, metric)
-    pairs = {row.name: (row.scores(metric), ranked[0].scores(metric)) for row in ranked[1:]}
-    p_values = {name: chance_of_tie(*two) for name, two in pairs.items() if worse_by(*two).freedom}
+    gaps = {r.name: telling_gap(r.scores(metric), ranked[0].scores(metric)) for r in ranked[1:]}
+    p_values = {name: gap.p_value() for name, gap in gaps.items() if gap.freedom}
     apart = significant(list(p_values.values()))
     return {name for name, told in zip(p_values, apart, strict=True) if not told}
 

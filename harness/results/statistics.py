@@ -44,16 +44,18 @@ def worse_by(
     return _combine(loss - reference_loss, paired, seeds)
 
 
-def chance_of_tie(scores: Sequence[Score], ahead: Sequence[Score]) -> float:
-    """The paired test's p-value for a row that trails another.
+def telling_gap(scores: Sequence[Score], ahead: Sequence[Score]) -> Estimate:
+    """The paired comparison that decides whether a row ties with one ahead of it.
 
     A few erratic seeds leave their mean so uncertain that it would tie with anything. So where
     every seed is far behind, it is enough that each one alone can be told from the other row.
     """
-    p_value, each = worse_by(scores, ahead).p_value(), [worse_by([one], ahead) for one in scores]
-    if all(gap.value > LARGE_FOR_A_SEED * abs(_mean_value(ahead)) for gap in each):
-        return min(p_value, max(gap.p_value() for gap in each))
-    return p_value
+    gap = worse_by(scores, ahead)
+    if len(scores) > 1:
+        each = [worse_by([one], ahead) for one in scores]
+        if min(one.value for one in each) > LARGE_FOR_A_SEED * abs(_mean_value(ahead)):
+            return min(gap, max(each, key=Estimate.p_value), key=Estimate.p_value)
+    return gap
 
 
 def significant(p_values: Sequence[float], alpha: float = ALPHA) -> list[bool]:

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import harness
-from harness.results.statistics import chance_of_tie, over_seeds, significant, worse_by
+from harness.results.statistics import over_seeds, significant, telling_gap, worse_by
 
 LOSS = harness.Metric("")
 
@@ -54,4 +54,4 @@ def test_equal_rows_seldom_lose_their_tie_through_the_luck_of_three_seeds(ctx, s
     ahead = [LOSS.mean(examples)]
     rows = ([LOSS.mean(examples * ctx.rng.normal(1, spread)) for _ in range(3)] for _ in range(300))
     behind = (row for row in rows if worse_by(row, ahead).value > 0)
-    assert sum(chance_of_tie(row, ahead) <= 0.05 for row in behind) <= 0.05 * 300
+    assert sum(telling_gap(row, ahead).p_value() <= 0.05 for row in behind) <= 0.05 * 300
