@@ -1,8 +1,9 @@
 """The kinds of mistake that the harness explains in a line."""
 
+import contextlib
 import difflib
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 
@@ -46,3 +47,14 @@ def explain(error: BaseException) -> str:
     if isinstance(error, AnswerError):
         return summarise(error)
     return f"{summarise(error)} ({_origin(error)})"
+
+
+@contextlib.contextmanager
+def blamed_on(name: str) -> Iterator[None]:
+    """Report any error in this block as a damaged file. Decoders raise errors of many types."""
+    try:
+        yield
+    except UsageError:
+        raise
+    except Exception as error:
+        raise UsageError(f"{name} is damaged or unreadable ({summarise(error)}).") from error

@@ -1,8 +1,10 @@
 """The public names, which `harness` offers as its own."""
 
 from ..contract.answers import Answers
+from ..contract.checks import checked_array, checked_distributions, checked_levels
 from ..contract.context import Context
 from ..contract.figures import Boxes, Curves, Figure, Gallery, mosaic, png
+from ..contract.holes import second_holes
 from ..contract.hooks import hookimpl
 from ..contract.interfaces import Cases, Dataset, Model, Outcome, Setting, Task
 from ..contract.metrics import Metric, Score
@@ -15,18 +17,16 @@ from ..contract.queries import (
     Query,
     chunk_size,
 )
-from ..data.checks import checked_array, checked_distributions, checked_levels
-from ..data.fields import Fields, NoisyFields, Pyramids
-from ..data.holes import second_holes
-from ..data.images import Images, Mask, tiles_of
-from ..data.networks import Marginals, Networks, exact_marginals, spatial_parents
-from ..data.splits import Corruption, Split
-from ..data.tables import Column, Table
+from ..contract.splits import Corruption, Split
 from ..errors import AnswerError, UsageError, WorkerError
-from ..files.idx import read_idx
+from ..kinds.fields import Fields, NoisyFields, Pyramids
+from ..kinds.images.images import Images, Mask, tiles_of
+from ..kinds.networks import Marginals, Networks, exact_marginals, spatial_parents
+from ..kinds.tables.table import Column, Table
 from ..results.answers import read_answers
 from ..results.records import Record
 from ..results.records import read_all as read_records
+from ..support.files.idx import read_idx
 from ..support.folders import cache_dir, data_dir
 from ..support.hashing import digest
 from .functions import fill, fit, read_table, run

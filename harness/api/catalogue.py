@@ -6,12 +6,12 @@ from typing import Any
 
 from ..contract import options
 from ..errors import summarise
-from ..files.members import locate
 from ..reports.markdown import table, text
 from ..running import suites
 from ..running.datasets import last_part
 from ..running.registry import INTERFACES, Entry, Kind, Registry
 from ..running.request import Request
+from ..support.files.members import locate
 
 
 def listing(only: str | None, plugins: list[Path]) -> str:

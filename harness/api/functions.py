@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 from ..contract.interfaces import Model
 from ..contract.options import described, hints
-from ..data.tables import Table
 from ..errors import UsageError, unknown
-from ..files.reading import OF_TABLES
+from ..kinds.reading import OF_TABLES
+from ..kinds.tables.table import Table
 from ..results.records import Record
 from ..running import inspection
 from ..running.request import FILL, FIT, RUN, Request, is_frame
@@ -89,7 +89,7 @@ def fill(
         model: A name or a subclass of `Model`, or several to choose from. By default, two.
         out: A folder outside `path`. No file is overwritten.
     """
-    from ..running import filling  # it loads Pillow
+    from ..filling import command as filling  # it loads Pillow
 
     if unexpected := keywords.keys() - set(FILL):
         raise unknown("key", min(unexpected), FILL)
@@ -111,8 +111,8 @@ def read_table(source: Any, **keywords: Any) -> Table:
         source: The path of a file, or a DataFrame.
         keywords: `ignore`, `category` and `missing_value`, as `run` takes them.
     """
-    from ..files.places import Place
-    from ..files.tables.loading import load  # it loads pandas
+    from ..kinds.tables.loading import load  # it loads pandas
+    from ..support.files.places import Place
 
     reading = Request.of((*OF_TABLES, "missing_value"), **keywords).reading
     return load(source if is_frame(source) else Place.of(str(source), "The path"), reading).table

@@ -5,8 +5,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ..data.images import Mask
-from ..data.tables import Column
+from ..kinds.images.images import Mask
+from ..kinds.tables.table import Column
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..data.splits import Corruption
 from ..support.progress import Progress, silent
 from .curves import unlogged
+from .splits import Corruption
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..data.images import Mask
+from ..kinds.images.images import Mask
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 import numpy as np
 
-from ..data.splits import Corruption, Split
 from ..errors import UsageError
 from ..support import seeding
 from .context import Context
@@ -14,6 +13,7 @@ from .figures import Figure
 from .metrics import Score
 from .options import Configurable
 from .queries import Examinee, Query
+from .splits import Corruption, Split
 
 T = TypeVar("T")
 TrainOn = Literal["incomplete", "complete"]

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..data.checks import checked_array
-from ..data.splits import Incomplete
 from ..errors import AnswerError
 from ..support import seeding
 from ..support.progress import Progress, silent
 from .answers import Answers
+from .checks import checked_array
 from .context import Context
+from .splits import Incomplete
 
 CHUNK = 500  # examples per call, so that memory does not grow with the test set
 VALUES_PER_CHUNK = 2**21

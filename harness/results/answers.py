@@ -10,8 +10,8 @@ import msgspec
 import numpy as np
 
 from ..contract.answers import Answers
-from ..data.tables import Column
 from ..errors import UsageError
+from ..kinds.tables.table import Column
 from ..support.folders import write_atomically
 from ..support.hashing import digest
 from . import private

@@ -27,8 +27,8 @@ from .datasets import Source
 from .dispatch import Keep, own_gpu, serve, share
 from .jobs import Job
 from .request import Request
+from .reuse.sources import neighbours
 from .runner import Result, Runner
-from .sources import neighbours
 from .workers import Place, place_for
 
 POLL_SECONDS = 0.1

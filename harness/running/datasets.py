@@ -8,11 +8,11 @@ from typing import Any, Literal
 import numpy as np
 
 from ..contract.context import Context
-from ..data.splits import Split
+from ..contract.splits import Split
 from ..errors import UsageError, summarise
-from ..files.members import locate
-from ..files.reading import PATHS, Reading
+from ..kinds.reading import PATHS, Reading
 from ..support import seeding
+from ..support.files.members import locate
 from ..support.folders import check_apart
 from ..support.progress import reporter
 from .registry import Registry
@@ -65,7 +65,8 @@ class Source:
             check_apart(root, out)
 
     def load(self, registry: Registry) -> Data:
-        from ..files import datasets, summary  # they load Pillow
+        from ..kinds import datasets  # they load Pillow
+        from ..kinds.images import summary  # they load Pillow
 
         name, public = self.name(registry), False
         try:

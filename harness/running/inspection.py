@@ -12,9 +12,9 @@ from ..support import seeding
 from ..support.folders import slug, write_atomically, writing_to
 from ..support.hashing import digest
 from .jobs import Job
-from .keys import can_be_stored
 from .plan import plan, the_one
 from .request import Request
+from .reuse.keys import can_be_stored
 from .runner import Runner
 from .workers import Place, place_for
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from ..contract.examples import Examples
 from ..contract.interfaces import Cases
-from ..data.examples import Examples
 
 MOST_COPIED_BYTES = 2**27
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..contract.answers import Answers
+from ..contract.checks import checked_array
 from ..contract.metrics import DIRECTIONS, Metric, Score
-from ..data.checks import checked_array
 from ..errors import UsageError, explain
 from ..results.answers import encode
 from ..support.progress import log

@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..contract.interfaces import Model
-from ..data.images import Images
-from ..data.splits import Incomplete
-from ..data.tables import Column, Table
-from ..errors import UsageError
-from ..files.cases import encoded, read_answers
-from ..files.members import locate
-from ..files.reading import PATHS, blamed_on
+from ..contract.splits import Incomplete
+from ..errors import UsageError, blamed_on
+from ..kinds.images.cases import encoded, read_answers
+from ..kinds.images.images import Images
+from ..kinds.reading import PATHS
+from ..kinds.tables.table import Column, Table
 from ..results.records import Record
+from ..support.files.members import locate
 from ..support.folders import write_atomically, writing_to
 from ..support.hashing import digest
 from .jobs import Job

@@ -12,7 +12,7 @@ from msgspec import Meta, field
 from ..contract.interfaces import TrainOn
 from ..contract.options import about, described, flag, hints, listed
 from ..errors import UsageError, unknown
-from ..files.reading import Reading, understood
+from ..kinds.reading import Reading, understood
 from .datasets import Source
 
 Positive = Annotated[int, Meta(ge=1)]

@@ -13,9 +13,9 @@ from msgspec.structs import replace
 from ..contract import options
 from ..contract.context import FitContext, OwnMasks
 from ..contract.curves import Log
+from ..contract.holes import second_holes
 from ..contract.interfaces import Cases, Model, Setting, Task, check_handled
 from ..contract.queries import Examinee
-from ..data.holes import second_holes
 from ..errors import UsageError, explain, summarise
 from ..results.records import Record, Seconds, failed, now, one_line
 from ..support import seeding
@@ -23,13 +23,13 @@ from ..support.environment import provenance
 from ..support.hashing import digest
 from ..support.progress import log, reporter, say
 from .datasets import Data, Source
-from .fits import Fit, Fits
 from .jobs import Job
-from .keys import Code, Keys, Training, can_be_stored, of_metric
 from .lending import Lent, is_worth_lending
 from .listener import Listener
 from .registry import Kind, Registry
 from .request import Request
+from .reuse.fits import Fit, Fits
+from .reuse.keys import Code, Keys, Training, can_be_stored, of_metric
 
 T = TypeVar("T")
 Loaded = Mapping[Source, Data]

@@ -10,7 +10,7 @@ import msgspec
 
 from ..contract.options import as_json, listed
 from ..errors import UsageError, summarise, unknown
-from ..files.reading import PATHS
+from ..kinds.reading import PATHS
 from ..results.editions import Edition
 from ..results.suites import Suite
 from .datasets import last_part

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ..contract.context import Context
 from ..contract.interfaces import Model
 from ..contract.queries import CHUNK, LOG_PROB, SAMPLE
-from ..data.images import Images
+from ..kinds.images.images import Images
 from ..support import seeding
 from .subject import CheckFailed, NotApplicable, Subject, blamed_on
 from .trials import USUAL_QUERIES, Call, Trial

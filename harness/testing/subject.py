@@ -9,13 +9,13 @@ from functools import cached_property
 from typing import Any, Self
 
 from ..contract.interfaces import Cases, Model, Setting, Task, check_handled
-from ..data.splits import Split
+from ..contract.splits import Split
 from ..errors import AnswerError, UsageError, explain
 from ..running.datasets import Source
-from ..running.fits import Fit
 from ..running.jobs import Job
 from ..running.plan import lacking, lone_job
 from ..running.request import CHECK, Request
+from ..running.reuse.fits import Fit
 from ..running.runner import Runner
 from ..support.progress import log
 from ..support.seeding import globals_restored

@@ -8,9 +8,9 @@ import numpy as np
 
 from ..contract.interfaces import Cases, Model
 from ..contract.queries import LOG_PROB, PREDICT, SAMPLE, Examinee, Query
-from ..data.images import Images, Mask
-from ..data.splits import Incomplete, Split
-from ..data.tables import Column, Table
+from ..contract.splits import Incomplete, Split
+from ..kinds.images.images import Images, Mask
+from ..kinds.tables.table import Column, Table
 from ..support import seeding
 
 USUAL_QUERIES = (SAMPLE, PREDICT, LOG_PROB)

@@ -12,9 +12,9 @@ from safetensors.numpy import save_file
 from harness import Model, cache_dir, digest, read_records
 from harness.results.boards import boards
 from harness.results.versions import outdated
-from harness.running import fits, sources
-from harness.running.keys import Code
 from harness.running.registry import Registry
+from harness.running.reuse import fits, sources
+from harness.running.reuse.keys import Code
 
 HELPED = """
 class Helped(harness.Model):

@@ -1,1 +1,0 @@
-"""The kinds of data that tasks and models share."""

@@ -1,0 +1,1 @@
+"""Checks models on known values, chooses one, and has it complete a user's data."""

@@ -1,0 +1,1 @@
+"""The built-in kinds of data. Each is a subclass of `Examples`."""

@@ -1,0 +1,1 @@
+"""Images: their class, and how they are read from files, filled and written back."""

@@ -1,0 +1,187 @@
+"""Tables as models see them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...contract.checks import checked_array
+from ...contract.examples import Examples
+from ...errors import AnswerError, UsageError
+from ..arrays import frozen_copy
+from ..images.images import Mask
+
+KINDS = ("number", "integer", "category")
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column of a table.
+
+    Attributes:
+        name: Its heading.
+        kind: "number", "integer" or "category".
+        categories: Their names, in the order of their indices. Empty for the other kinds.
+    """
+
+    name: str
+    kind: Literal["number", "integer", "category"] = "number"
+    categories: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        vars(self)["categories"] = tuple(self.categories)
+        if self.kind not in KINDS or (self.kind == "category") != bool(self.categories):
+            raise UsageError(
+                f"The column {self.name} must be a number, an integer, or a category with its "
+                "categories."
+            )
+
+
+@dataclass(frozen=True, init=False, eq=False)
+class Table(Examples):
+    """A batch of partly observed rows. It holds read-only copies, and no hidden value.
+
+    Attributes:
+        values: (row, column) in the data's own units. A category is its index. Hidden entries
+            become 0.
+        observed: True where a value is known. By default, wherever it is not NaN.
+        columns: A `Column` for each. By default, all are numbers.
+    """
+
+    values: NDArray[np.float64]
+    observed: Mask
+    columns: tuple[Column, ...]
+
+    noun = "rows"
+    by_default = False
+
+    def __init__(
+        self,
+        values: NDArray[Any],
+        observed: Mask | None = None,
+        columns: Sequence[Column] | None = None,
+    ) -> None:
+        values = np.asarray(values, float)
+        if values.ndim != 2 or (columns is not None and len(columns) != values.shape[1]):
+            raise UsageError(f"A table needs values of shape (row, column), not {values.shape}.")
+        numbers = [Column(f"column {at}") for at in range(1, values.shape[1] + 1)]
+        known = ~np.isnan(values) if observed is None else _full_mask(observed, values.shape)
+        self._adopt(np.where(known, values, 0), known, tuple(columns or numbers))
+        if problem := self._misfit(self.values, self.whole):
+            raise UsageError(f"The table has {problem}")
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Any) -> Self:
+        return self._derived(self.values[rows], self.observed[rows])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.values, self.observed, self.columns)  # copies stay read-only
+
+    @property
+    def form(self) -> tuple[Column, ...]:
+        """What two parts of a dataset must share."""
+        return self.columns
+
+    @property
+    def categorical(self) -> Mask:
+        """(column,): True for a column of categories."""
+        return np.array([column.kind == "category" for column in self.columns])
+
+    @property
+    def whole(self) -> Mask:
+        """(column,): True for a column of integers or categories."""
+        return np.array([column.kind != "number" for column in self.columns])
+
+    def identities(self) -> NDArray[np.bytes_]:
+        """Bytes for each row, which equal rows share."""
+        marked = np.where(self.observed, self.values + 0.0, np.inf)  # the sum turns -0 into 0
+        return marked.view(f"S{marked.itemsize * len(self.columns)}")[:, 0]
+
+    def keep(self, observed: Mask) -> Self:
+        """These rows with every cell outside `observed` hidden as well."""
+        known = self.observed & _full_mask(observed, self.values.shape)
+        return self._derived(np.where(known, self.values, 0), known)
+
+    def moments(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Each column's mean and standard deviation over its known cells. 1 stands in for 0."""
+        counts = self.observed.sum(0).clip(1)
+        means = self.values.sum(0) / counts
+        scales = np.sqrt(np.square((self.values - means) * self.observed).sum(0) / counts)
+        return means, np.where(scales > 1e-9 * abs(means), scales, 1)
+
+    def typical(self, draws: NDArray[Any]) -> NDArray[np.float64]:
+        """Of (draw, row, column): each number's mean, and each category's commonest index."""
+        found = draws.mean(0)
+        for at in np.flatnonzero(self.categorical):
+            count = len(self.columns[at].categories)
+            votes = (draws[..., at].astype(int) + count * np.arange(len(self))).ravel()
+            found[:, at] = (
+                np.bincount(votes, minlength=count * len(self)).reshape(-1, count).argmax(1)
+            )
+        return np.where(self.observed, self.values, found)
+
+    def to_pandas(self) -> Any:
+        """A DataFrame, with NaN for what is hidden."""
+        import pandas as pd
+
+        def series(column: Column, values: NDArray[Any], known: Mask) -> Any:
+            if not column.categories:
+                return np.where(known, values, np.nan)
+            codes = np.where(known, values, -1).astype(int)
+            return pd.Categorical.from_codes(codes, list(column.categories))
+
+        parts = map(series, self.columns, self.values.T, self.observed.T)
+        return pd.DataFrame(dict(enumerate(parts))).set_axis([c.name for c in self.columns], axis=1)
+
+    def holding(self, values: NDArray[Any], observed: Mask | None = None) -> Self:
+        """Other rows with the same columns."""
+        return type(self)(values, observed, self.columns)
+
+    def checked_draws(self, answer: Any, draws: int) -> NDArray[np.float64]:
+        return self._checked(answer, (draws, *self.values.shape), self.whole)
+
+    def checked_prediction(self, answer: Any) -> NDArray[np.float64]:
+        return self._checked(answer, self.values.shape, self.categorical)
+
+    def _checked(self, answer: Any, shape: tuple[int, ...], whole: Mask) -> NDArray[np.float64]:
+        values = np.where(self.observed, self.values, checked_array(answer, shape))
+        if problem := self._misfit(values, whole):
+            raise AnswerError(f"returned {problem}")
+        return values
+
+    def _misfit(self, values: NDArray[np.float64], whole: Mask) -> str | None:
+        """The first value that its column cannot hold, and what it can."""
+        counts = np.array([len(column.categories) for column in self.columns])
+        wrong = ~np.isfinite(values) | (whole & (values != values.round()))
+        wrong |= (counts > 0) & ((values < 0) | (values >= counts))
+        if not wrong.any():
+            return None
+        place = np.unravel_index(wrong.argmax(), wrong.shape)
+        column, count = self.columns[place[-1]], counts[place[-1]]
+        wanted = f"an index in 0..{count - 1}" if count else f"a finite {column.kind}"
+        return f"{values[place]:g} in the column {column.name}; expected {wanted}."
+
+    def _derived(self, values: NDArray[np.float64], observed: Mask) -> Self:
+        table = object.__new__(type(self))
+        table._adopt(values, observed, self.columns)
+        return table
+
+    def _adopt(self, values: NDArray[Any], observed: Mask, columns: tuple[Column, ...]) -> None:
+        values, observed = frozen_copy(values, float), frozen_copy(observed, bool)
+        vars(self).update(values=values, observed=observed, columns=columns)
+
+
+def _full_mask(observed: Any, shape: tuple[int, ...]) -> Mask:
+    observed = np.asarray(observed)
+    if observed.dtype != bool:
+        raise UsageError(f"A mask must be bool, with True for known cells, not {observed.dtype}.")
+    try:
+        return np.broadcast_to(observed, shape)
+    except ValueError:
+        raise UsageError(
+            f"A mask of shape {observed.shape} does not fit a table {shape}."
+        ) from None
