@@ -22,7 +22,9 @@ from ..errors import AnswerError, UsageError, WorkerError
 from ..kinds.fields import Fields, NoisyFields, Pyramids
 from ..kinds.images.images import Images, Mask, tiles_of
 from ..kinds.networks import Marginals, Networks, exact_marginals, spatial_parents
-from ..kinds.tables.table import Column, Table
+from ..kinds.tables.column import Column
+from ..kinds.tables.scales import Scales
+from ..kinds.tables.table import Table
 from ..results.answers import read_answers
 from ..results.records import Record
 from ..results.records import read_all as read_records
@@ -60,6 +62,7 @@ __all__ = [
     "Pyramids",
     "Query",
     "Record",
+    "Scales",
     "Score",
     "Setting",
     "Split",

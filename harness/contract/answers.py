@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ..kinds.images.images import Mask
-from ..kinds.tables.table import Column
+from ..kinds.tables.column import Column
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -21,7 +21,7 @@ MOST_TABLE_BYTES = 2**30
 
 PATHS = ("test", "holes", "known")  # the options that name files
 
-OF_TABLES = ("ignore", "category")
+OF_TABLES = ("schema", "ignore", "category")
 OF_IMAGES = ("holes", "known", "shape", "levels", "resize", "tile", "layout", "value_range")
 
 Side = Annotated[int, msgspec.Meta(ge=1)]
@@ -36,6 +36,10 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
     missing_value: Annotated[
         tuple[float | str, ...], about("A value that marks a gap, such as -9999.", "V")
     ] = ()
+    schema: Annotated[
+        str | dict[str, Any] | None,
+        about("What a table's lines and columns are. From Python, a dict too.", "FILE.toml"),
+    ] = None
     ignore: Annotated[
         tuple[str, ...], about("A column of a table that is never modelled.", "COLUMN")
     ] = ()
@@ -75,6 +79,9 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
         if self.value_range and not 0 < self.value_range[1] - self.value_range[0] < math.inf:
             raise ValueError("--value-range needs black and then a larger white, such as 0,255")
 
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
     def refuse(self, names: Collection[str], why: str) -> None:
         """Refuse any of these options that was given."""
         for name in names:
@@ -102,9 +109,11 @@ def understood(given: Mapping[str, Any]) -> dict[str, Any]:
         found["shape"] = tuple(map(int, re.findall(r"\d+", shape)))
     if "missing_value" in given:
         found["missing_value"] = tuple(map(number_or_text, listed(given["missing_value"])))
-    found |= {name: tuple(map(str, listed(given[name]))) for name in OF_TABLES if name in given}
+    found |= {name: tuple(map(str, listed(given[name]))) for name in OF_TABLES[1:] if name in given}
     found |= {
-        name: os.fspath(given[name]) for name in PATHS if isinstance(given.get(name), os.PathLike)
+        name: os.fspath(given[name])
+        for name in (*PATHS, "schema")
+        if isinstance(given.get(name), os.PathLike)
     }
     if isinstance(ends := given.get("value_range"), str):
         try:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..contract.answers import Answers
 from ..errors import UsageError
-from ..kinds.tables.table import Column
+from ..kinds.tables.column import Column
 from ..support.folders import write_atomically
 from ..support.hashing import digest
 from . import private

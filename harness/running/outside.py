@@ -16,7 +16,8 @@ from ..errors import UsageError, blamed_on
 from ..kinds.images.cases import encoded, read_answers
 from ..kinds.images.images import Images
 from ..kinds.reading import PATHS
-from ..kinds.tables.table import Column, Table
+from ..kinds.tables.column import Column
+from ..kinds.tables.table import Table
 from ..results.records import Record
 from ..support.files.members import locate
 from ..support.folders import write_atomically, writing_to

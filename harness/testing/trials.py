@@ -10,7 +10,8 @@ from ..contract.interfaces import Cases, Model
 from ..contract.queries import LOG_PROB, PREDICT, SAMPLE, Examinee, Query
 from ..contract.splits import Incomplete, Split
 from ..kinds.images.images import Images, Mask
-from ..kinds.tables.table import Column, Table
+from ..kinds.tables.column import Column
+from ..kinds.tables.table import Table
 from ..support import seeding
 
 USUAL_QUERIES = (SAMPLE, PREDICT, LOG_PROB)

@@ -14,7 +14,8 @@ from ...errors import AnswerError, UsageError, blamed_on
 from ...support.files.members import members
 from . import text
 from .cells import numbers
-from .table import Column, Table
+from .column import Column
+from .table import Table
 
 ROUNDING = 1e-5  # of a known number, or of its column's spread: single precision, and few digits
 

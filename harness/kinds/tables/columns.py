@@ -14,7 +14,7 @@ from ...support.files.names import words
 from ..images.images import Mask
 from ..reading import MOST_CATEGORIES, number_or_text
 from .cells import BLANKS, DATE, NUMBERS, SIGNS, WITH_UNIT, WORDS, numbers
-from .table import Column
+from .column import Column
 
 FEWEST_TELLING = 20  # distinct values. Fewer do not show that a column is an identifier.
 SENTENCE = 5  # words

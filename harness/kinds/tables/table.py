@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,31 +13,8 @@ from ...contract.examples import Examples
 from ...errors import AnswerError, UsageError
 from ..arrays import frozen_copy
 from ..images.images import Mask
-
-KINDS = ("number", "integer", "category")
-
-
-@dataclass(frozen=True)
-class Column:
-    """One column of a table.
-
-    Attributes:
-        name: Its heading.
-        kind: "number", "integer" or "category".
-        categories: Their names, in the order of their indices. Empty for the other kinds.
-    """
-
-    name: str
-    kind: Literal["number", "integer", "category"] = "number"
-    categories: tuple[str, ...] = ()
-
-    def __post_init__(self) -> None:
-        vars(self)["categories"] = tuple(self.categories)
-        if self.kind not in KINDS or (self.kind == "category") != bool(self.categories):
-            raise UsageError(
-                f"The column {self.name} must be a number, an integer, or a category with its "
-                "categories."
-            )
+from .column import Column
+from .scales import Scales
 
 
 @dataclass(frozen=True, init=False, eq=False)
@@ -92,6 +70,16 @@ class Table(Examples):
         return np.array([column.kind == "category" for column in self.columns])
 
     @property
+    def unordered(self) -> Mask:
+        """(column,): True for a column of categories that have no order."""
+        return self.categorical & ~np.array([column.ordered for column in self.columns])
+
+    @cached_property
+    def scales(self) -> Scales:
+        """The scales of the known cells, which one wild cell does not distort."""
+        return Scales.of(self.values, self.observed)
+
+    @property
     def whole(self) -> Mask:
         """(column,): True for a column of integers or categories."""
         return np.array([column.kind != "number" for column in self.columns])
@@ -108,10 +96,20 @@ class Table(Examples):
 
     def moments(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Each column's mean and standard deviation over its known cells. 1 stands in for 0."""
-        counts = self.observed.sum(0).clip(1)
-        means = self.values.sum(0) / counts
-        scales = np.sqrt(np.square((self.values - means) * self.observed).sum(0) / counts)
-        return means, np.where(scales > 1e-9 * abs(means), scales, 1)
+        # About a known value of each, so that a constant column has no rounding to measure.
+        origins = self.values[self.observed.argmax(0), np.arange(len(self.columns))]
+        offsets, counts = (self.values - origins) * self.observed, self.observed.sum(0).clip(1)
+        means = offsets.sum(0) / counts
+        deviations = np.sqrt(np.square((offsets - means) * self.observed).sum(0) / counts)
+        return origins + means, np.where(deviations > 0, deviations, 1)
+
+    def distances(self, some: NDArray[Any], others: NDArray[Any]) -> NDArray[np.float64]:
+        """How far apart two completions are in each cell, on this table's `scales`.
+
+        Two categories that have no order are 1 apart.
+        """
+        gaps = abs(self.scales.measured(some) - self.scales.measured(others))
+        return np.where(self.unordered, some != others, gaps)
 
     def typical(self, draws: NDArray[Any]) -> NDArray[np.float64]:
         """Of (draw, row, column): each number's mean, and each category's commonest index."""
