@@ -110,11 +110,8 @@ def understood(given: Mapping[str, Any]) -> dict[str, Any]:
     if "missing_value" in given:
         found["missing_value"] = tuple(map(number_or_text, listed(given["missing_value"])))
     found |= {name: tuple(map(str, listed(given[name]))) for name in OF_TABLES[1:] if name in given}
-    found |= {
-        name: os.fspath(given[name])
-        for name in (*PATHS, "schema")
-        if isinstance(given.get(name), os.PathLike)
-    }
+    paths = (name for name in (*PATHS, "schema") if isinstance(given.get(name), os.PathLike))
+    found |= {name: os.fspath(given[name]) for name in paths}
     if isinstance(ends := given.get("value_range"), str):
         try:
             black, white = map(float, ends.split(","))
