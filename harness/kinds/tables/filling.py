@@ -22,11 +22,10 @@ from ..images import summary
 from ..images.images import Mask
 from ..reading import Reading
 from .columns import Parsed
+from .domains import Domain
 from .loading import load
-from .sheets import Change
+from .sheets import Change, Sheet
 from .table import Table
-
-MOST_DECIMALS = 6  # beyond which a column is taken to have no fixed number of them
 
 
 class FillableTable(Fillable):
@@ -55,6 +54,13 @@ class FillableTable(Fillable):
         self.train = without(some, rows, kept) if others is None else taught
         self._truth, self._shown = some[rows], some[rows].keep(kept)
         self._hidden = self._truth.observed & ~self._shown.observed
+        whole = loaded.table
+        self._domains = [
+            Domain.of(column, values[known])
+            for column, values, known in zip(
+                whole.columns, whole.values.T, whole.observed.T, strict=True
+            )
+        ]
         self._scales = loaded.table.moments()[1]
         self.summary = summary.line(name, {"": self.table}, *loaded.notes())
 
@@ -79,14 +85,18 @@ class FillableTable(Fillable):
             for number, sheet in enumerate(self.sheets):
                 own = np.s_[self.starts[number] : self.starts[number + 1]]
                 columns = zip(
-                    self.loaded.parsed.items(), values[own].T, changed[own].T, strict=True
+                    self.loaded.parsed.items(),
+                    self._domains,
+                    values[own].T,
+                    changed[own].T,
+                    strict=True,
                 )
                 changes = {
-                    self.loaded.places[number][at]: _change(parsed, cells, wanted, numeric)
-                    for (at, parsed), cells, wanted in columns
+                    self.loaded.places[number][at]: _change(parsed, domain, cells, wanted, numeric)
+                    for (at, parsed), domain, cells, wanted in columns
                     if wanted.any()
                 }
-                path = folder / name / Path(sheet.name).name
+                path = folder / name / _paths(self.sheets)[number]
                 if (frame := sheet.write(changes, path, numeric)) is not None:
                     frames[name] = frame
         return frames
@@ -104,7 +114,9 @@ class FillableTable(Fillable):
             completed[rows] = (
                 model.ask(PREDICT, table[rows]) if predicts else table[rows].typical(drawn[:, rows])
             )
-        return np.where(table.whole, completed.round(), completed), drawn
+        for at, domain in enumerate(self._domains):
+            completed[:, at], drawn[..., at] = domain.confined(completed[:, at], drawn[..., at])
+        return completed, drawn
 
     def _squares(self, some: NDArray[Any], others: NDArray[Any]) -> NDArray[Any]:
         return np.where(
@@ -124,7 +136,20 @@ class FillableTable(Fillable):
         return np.where(categorical, chances.clip(max=1), np.sqrt(numbers) * self._scales)
 
 
-def _change(parsed: Parsed, cells: NDArray[Any], wanted: Mask, numeric: bool) -> Change:
+def _paths(sheets: list[Sheet]) -> list[Path]:
+    """Return a path for each part. Two sheets of one workbook share theirs."""
+    names = [Path(Path(sheet.name).name) for sheet in sheets]
+    books = {getattr(sheet, "member", None) and sheet.member.where for sheet in sheets}  # type: ignore[attr-defined]
+    if len({str(name).casefold() for name in names}) == len(names) or (
+        len(books) == 1 and all(books)
+    ):
+        return names
+    return [part / name for part, name in zip(("train", "test"), names, strict=True)]
+
+
+def _change(
+    parsed: Parsed, domain: Domain, cells: NDArray[Any], wanted: Mask, numeric: bool
+) -> Change:
     """Numbers get as many decimals as their column has, and its decimal mark."""
     rows = np.flatnonzero(wanted)
     distinct, index = np.unique(cells[rows], return_inverse=True)
@@ -132,10 +157,7 @@ def _change(parsed: Parsed, cells: NDArray[Any], wanted: Mask, numeric: bool) ->
         values = parsed.stored[distinct.astype(int)]
         texts = [str(value).strip() for value in values]
     else:
-        known = parsed.values[~np.isnan(parsed.values)]
-        fits = (n for n in range(MOST_DECIMALS + 1) if (known.round(n) == known).all())
-        decimals = None if numeric else next(fits, None)
-        style = ".4g" if numeric else "z.9g" if decimals is None else f"z.{decimals}f"
+        style = ".4g" if numeric else "z" if domain.decimals is None else f"z.{domain.decimals}f"
         values = np.array([float(format(value, style)) for value in distinct])
         texts = [format(value, style).replace(".", parsed.mark) for value in distinct]
     return Change(rows, values[index], np.array(texts, object)[index].tolist())

@@ -78,5 +78,5 @@ class Frame(Sheet):
 
 class Parquet(Frame):
     def write(self, changes: Changes, path: Path, numeric: bool) -> None:
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         super().write(changes, path, numeric).to_parquet(path)

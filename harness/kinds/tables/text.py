@@ -94,7 +94,7 @@ class Text(Sheet):
             joined = self.dialect.delimiter.join(fields) + whole[len(record) :]
             lines[first:end] = [joined] + [""] * (end - first - 1)
         content = (self.mark + "".join(lines)).encode()
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(gzip.compress(content) if path.suffix.lower() == ".gz" else content)
 
 

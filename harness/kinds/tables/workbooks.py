@@ -20,7 +20,7 @@ class Worksheet(Sheet):
     corner: tuple[int, int]  # of the cells, counted from 1
 
     def write(self, changes: Changes, path: Path, numeric: bool) -> None:
-        with self.member.open() as stream:
+        with path.open("rb") if path.exists() else self.member.open() as stream:
             book = openpyxl.load_workbook(stream, data_only=True)
         sheet, (top, left) = book[self.title], self.corner
         for at, change in changes.items():
@@ -30,7 +30,7 @@ class Worksheet(Sheet):
                     cell.data_type = "s"  # or a leading = would make it a formula
                 if numeric:
                     cell.number_format = "General"
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         book.save(path)
 
 

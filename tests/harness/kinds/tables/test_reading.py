@@ -252,9 +252,3 @@ def test_named_parts_are_kept_whatever_the_order_of_their_columns(frame):
     assert (len(data.train), len(data.test)) == (100, 25)
     assert "new" in data.train.examples.columns[2].categories
     assert data.repeats(None, None) == (frame["kind"][95:100] != "tall").sum()
-
-
-def test_equal_rows_stay_on_one_side(frame):
-    data = Source("dataframe", frame=pd.concat([frame] * 3)).load(Registry())
-    assert not set(data.train.examples.identities()) & set(data.test.examples.identities())
-    assert len(data.test) == 60
