@@ -9,6 +9,7 @@ from safetensors.numpy import load_file, save_file
 
 import harness
 
+from .fences import tamed
 from .slots import Slots, as_prediction
 
 Data = harness.Images | harness.Table
@@ -26,7 +27,9 @@ class Mean(harness.Model):
 
     def fit(self, train: Data, ctx: harness.Context) -> None:
         if isinstance(train, harness.Table):
-            slots, counts = Slots.of(train), train.observed.sum(0)
+            slots = Slots.of(train)
+            train = tamed(train, slots.fences)
+            counts = train.observed.sum(0)
             values = np.sort(np.where(train.observed | (counts == 0), train.values, np.inf), 0)
             ranks = (np.arange(DONORS)[:, None] + 0.5) / DONORS * counts
             self.donors = np.take_along_axis(values, ranks.astype(int), 0)

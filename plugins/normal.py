@@ -56,7 +56,11 @@ def enough_rows(width: int) -> int:
 
 
 def expectation_maximisation(
-    values: Floats, observed: harness.Mask, ridge: float, rng: np.random.Generator
+    values: Floats,
+    observed: harness.Mask,
+    ridge: float,
+    rng: np.random.Generator,
+    rounds: int = MOST_ROUNDS,
 ) -> tuple[Floats, Floats]:
     """The mean and the precision (Dempster, Laird and Rubin). `ridge` is added to each variance."""
     width = values.shape[1]
@@ -64,7 +68,7 @@ def expectation_maximisation(
     rows = rows[np.argsort(observed[rows].sum(1), kind="stable")]  # so that there is little padding
     values, observed = values[rows], observed[rows]
     mean, covariance = (values * observed).sum(0) / observed.sum(0).clip(1), np.eye(width)
-    for _ in range(MOST_ROUNDS):
+    for _ in range(rounds):
         first, second = np.zeros(width), np.zeros((width, width))
         for part in conditionals(values - mean, observed, np.linalg.inv(covariance)):
             pairs = (part.places[:, :, None] * width + part.places[:, None]).ravel()

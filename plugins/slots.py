@@ -1,12 +1,14 @@
 """A table as plain numbers: a slot for each number, and one for each category of a column."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 import harness
+
+from .fences import Fences, fences_of, no_fences, tamed
 
 Floats = NDArray[np.float64]
 
@@ -15,15 +17,21 @@ BLOCK = 10_000  # rows that are encoded at a time
 
 @dataclass(frozen=True)
 class Slots:
-    """Numbers are standardised. A category is 1 in its own slot, and 0 in its column's others."""
+    """Numbers are standardised. A category is 1 in its own slot, and 0 in its column's others.
+
+    An ordered category counts as a number, and a wild number as hidden.
+    """
 
     means: Floats  # (column,)
     scales: Floats  # (column,)
-    sizes: NDArray[np.intp]  # (column,): its categories, or 0
+    sizes: NDArray[np.intp]  # (column,): its categories if they have no order, or 0
+    fences: Fences = field(default_factory=no_fences)
 
     @classmethod
     def of(cls, train: harness.Table) -> Self:
-        return cls(*train.moments(), np.array([len(column.categories) for column in train.columns]))
+        sizes = np.array([len(column.categories) for column in train.columns]) * train.unordered
+        fences = fences_of(train)
+        return cls(*tamed(train, fences).moments(), sizes, fences)
 
     @property
     def columns(self) -> NDArray[np.intp]:
@@ -42,7 +50,7 @@ class Slots:
 
     def encode(self, table: harness.Table) -> tuple[Floats, harness.Mask]:
         """The values, with 0 where they are hidden, and the mask: each (row, slot)."""
-        column = self.columns
+        column, table = self.columns, tamed(table, self.fences)
         values, observed = table.values[:, column], table.observed[:, column]
         ones = values == np.arange(len(column)) - self.starts[column]
         numbers = (values - self.means[column]) / self.scales[column]
@@ -50,6 +58,7 @@ class Slots:
 
     def average(self, table: harness.Table) -> Floats:
         """(slot,): the mean of its known values."""
+        table = tamed(table, self.fences)
         parts = [
             self.encode(table[at : at + BLOCK])[0].sum(0) for at in range(0, len(table), BLOCK)
         ]
@@ -60,7 +69,7 @@ class Slots:
 
         The heaviest is taken, or with `uniform` numbers by (..., column), one is drawn.
         """
-        values = slots[..., self.starts] * self.scales + self.means
+        values = (slots[..., self.starts] * self.scales + self.means).clip(*self.fences)
         for at, span in self.spans().items():
             if uniform is None:
                 values[..., at] = slots[..., span].argmax(-1)
@@ -71,7 +80,10 @@ class Slots:
 
 
 def as_prediction(values: Floats, table: harness.Table) -> Floats:
-    return np.where(table.observed, table.values, values)
+    """Return the values with the known cells put back, and each level of a category whole."""
+    return np.where(
+        table.observed, table.values, np.where(table.categorical, values.round(), values)
+    )
 
 
 def as_draws(values: Floats, table: harness.Table) -> Floats:

@@ -12,7 +12,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import harness
 
-from ..slots import Floats, Slots
+from ..fences import tamed
+from ..slots import Floats, Slots, as_prediction
 
 Positive = Annotated[int, Meta(ge=1)]
 
@@ -31,6 +32,14 @@ class Chained(harness.Model):
         inputs[:, without] = 0
         return inputs.astype(np.float32)
 
+    def _targets(self, values: Floats, at: int) -> Floats:
+        """Standardise a column of numbers, since a large offset drowns a tree's variances."""
+        return (
+            values
+            if self.slots.sizes[at]
+            else (values - self.slots.means[at]) / self.slots.scales[at]
+        )
+
     def _examples(self, train: harness.Table, values: Floats) -> Iterator[tuple[int, Any, Any]]:
         """Each column that has known cells, with their inputs and targets as they are by then."""
         for at in np.argsort(-train.observed.sum(0), kind="stable").tolist():
@@ -39,7 +48,7 @@ class Chained(harness.Model):
 
     def _start(self, train: harness.Table, rng: np.random.Generator) -> harness.Table:
         self.slots = Slots.of(train)
-        return train[np.sort(rng.permutation(len(train))[:MOST_ROWS])]
+        return tamed(train[np.sort(rng.permutation(len(train))[:MOST_ROWS])], self.slots.fences)
 
 
 @dataclass(frozen=True)
@@ -80,7 +89,8 @@ class Mice(Chained):
                 values[hidden, at] = donors.draw(self._inputs(values[hidden], at), uniform)
 
     def sample(self, table: harness.Table, draws: int, ctx: harness.Context) -> Floats:
-        values, hidden = np.tile(table.values, (draws, 1)), ~np.tile(table.observed, (draws, 1))
+        shown = tamed(table, self.slots.fences)
+        values, hidden = np.tile(shown.values, (draws, 1)), ~np.tile(shown.observed, (draws, 1))
         chosen = ctx.rng.integers(len(self.sets), size=len(values))
         for turn in range(self.rounds + 1):
             uniform = ctx.rng.random(values.shape)
@@ -96,16 +106,13 @@ class Mice(Chained):
                         values[rows, at] = donors.values[
                             (uniform[rows, at] * len(donors.values)).astype(int)
                         ]
-        return values.reshape(draws, *table.values.shape)
+        return as_prediction(values.reshape(draws, *table.values.shape), table)
 
     def _grown(self, inputs: Any, targets: Floats, at: int, rng: np.random.Generator) -> Donors:
         settings = {"min_samples_leaf": SMALLEST_LEAF, "min_samples_split": 3 * SMALLEST_LEAF}
         settings |= {"random_state": int(rng.integers(2**31))}
-        if self.slots.sizes[at]:
-            tree = DecisionTreeClassifier(**settings).fit(inputs, targets).tree_
-        else:
-            scaled = (targets - self.slots.means[at]) / self.slots.scales[at]
-            tree = DecisionTreeRegressor(**settings).fit(inputs, scaled).tree_
+        grower = DecisionTreeClassifier if self.slots.sizes[at] else DecisionTreeRegressor
+        tree = grower(**settings).fit(inputs, self._targets(targets, at)).tree_
         counts = np.bincount(leaves := tree.apply(inputs), minlength=tree.node_count)
         return Donors(
             tree, targets[leaves.argsort(kind="stable")], counts.cumsum() - counts, counts
@@ -135,16 +142,20 @@ class MissForest(Chained):
                     min_samples_split=SMALLEST_LEAF,
                     random_state=int(ctx.rng.integers(2**31)),
                 )
-                self.forests[at] = forest.fit(inputs, targets)
+                self.forests[at] = forest.fit(inputs, self._targets(targets, at))
                 self._fill(values, ~train.observed[:, at], at)
 
     def predict(self, table: harness.Table, ctx: harness.Context) -> Floats:
-        values = np.where(table.observed, table.values, self.typical)
+        shown = tamed(table, self.slots.fences)
+        values = np.where(shown.observed, shown.values, self.typical)
         for _ in range(self.rounds):
             for at in self.forests:
-                self._fill(values, ~table.observed[:, at], at)
-        return values
+                self._fill(values, ~shown.observed[:, at], at)
+        return as_prediction(values, table)
 
     def _fill(self, values: Floats, hidden: harness.Mask, at: int) -> None:
         if hidden.any():
-            values[hidden, at] = self.forests[at].predict(self._inputs(values[hidden], at))
+            found = self.forests[at].predict(self._inputs(values[hidden], at))
+            if not self.slots.sizes[at]:
+                found = self.slots.means[at] + self.slots.scales[at] * found
+            values[hidden, at] = found

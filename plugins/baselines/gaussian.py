@@ -99,16 +99,18 @@ class Gaussian(harness.Model):
         return levels.reshape(draws, *images.values.shape)
 
     def save(self, folder: Path) -> None:
-        fitted = self.table if hasattr(self, "table") else self
-        state = {"mean": fitted.mean, "precision": fitted.precision}
-        state |= vars(fitted.slots) if isinstance(fitted, TableGaussian) else {}
+        if hasattr(self, "table"):
+            state = self.table.state()
+        else:
+            state = {"mean": self.mean, "precision": self.precision}
         save_file(state, Path(folder, "model.safetensors"))
 
     def load(self, folder: Path) -> None:
         state = load_file(Path(folder, "model.safetensors"))
-        self.mean, self.precision, self._roots = state.pop("mean"), state.pop("precision"), {}
-        if state:
-            self.table = TableGaussian(Slots(**state), self.mean, self.precision)
+        if "sizes" in state:
+            self.table = TableGaussian.from_state(state)
+        else:
+            self.mean, self.precision, self._roots = state["mean"], state["precision"], {}
 
     def _conditionals(self, images: harness.Images) -> Iterator[Conditional]:
         """Through the precision, so that only a matrix the size of the hole is factorised."""

@@ -1,6 +1,6 @@
 """The bins into which `masked-diffusion` cuts a table's columns, and the scale that they lie on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 import harness
+
+from ..fences import Fences, fences_of, no_fences, tamed
 
 Floats = NDArray[np.float64]
 
@@ -19,21 +21,27 @@ SAMPLED = 5000
 
 @dataclass(frozen=True)
 class Bins:
-    """All that is kept of the known training values. A category is a bin of its own."""
+    """All that is kept of the known training values. A category is a bin of its own.
+
+    An ordered category counts as a number, and a wild number as hidden.
+    """
 
     counts: NDArray[np.intp]  # (column,): its bins. The arrays below are padded beyond them.
-    categorical: harness.Mask  # (column,)
+    categorical: harness.Mask  # (column,): of categories that have no order
     scales: Floats  # (column,): standard deviations
     bends: Floats  # (column, 4): the terms of `straightened`
     edges: Floats  # (column, bin + 1), from -inf to inf
     means: Floats  # (column, bin)
     shares: Floats  # (column, bin)
     donors: Floats  # (column, bin, donor)
+    fences: Fences = field(default_factory=no_fences)
 
     @classmethod
     def of(cls, train: harness.Table) -> Self:
-        columns = zip(train.values.T, train.observed.T, train.columns, strict=True)
-        parts = [_column(values[known], len(one.categories)) for values, known, one in columns]
+        train = tamed(train, fences := fences_of(train))
+        sizes = np.array([len(column.categories) for column in train.columns]) * train.unordered
+        columns = zip(train.values.T, train.observed.T, sizes.tolist(), strict=True)
+        parts = [_column(values[known], size) for values, known, size in columns]
         counts = np.array([len(part["means"]) for part in parts])
 
         def stacked(name: str, **padding: Any) -> Floats:
@@ -43,13 +51,14 @@ class Bins:
 
         return cls(
             counts,
-            train.categorical,
+            train.unordered,
             train.moments()[1],
             np.stack([part["bend"] for part in parts]),
             stacked("edges", constant_values=np.inf),
             stacked("means", mode="edge"),
             stacked("shares"),
             stacked("donors"),
+            fences,
         )
 
     def straightened(self, values: Floats) -> Floats:

@@ -15,6 +15,8 @@ from torch import Tensor
 import harness
 
 from .. import normal
+from ..fences import tamed
+from ..slots import as_prediction
 from .bins import DONORS, Bins, Floats
 from .muon import with_adam
 from .storage import restore, store
@@ -59,6 +61,7 @@ class TableDiffusion:
     def fitted(cls, train: harness.Table, given: Settings, ctx: harness.Context) -> Self:
         """Train without a few rows, set the temperature on those, and then finish on all."""
         (count, columns), bins = train.values.shape, Bins.of(train)
+        train = tamed(train, bins.fences)
         updates, width, size = (
             round(np.interp(np.log(count), np.log(ROWS), one)) for one in (UPDATES, WIDTHS, BATCHES)
         )
@@ -87,19 +90,23 @@ class TableDiffusion:
 
     @torch.no_grad()
     def predict(self, table: harness.Table, ctx: harness.Context) -> Floats:
-        hidden, values = ~table.observed, table.values.copy()
-        cells = self._cells(values, table.observed, hidden, self.gaussian)
+        shown = tamed(table, self.bins.fences)
+        hidden, values = ~table.observed, shown.values.copy()
+        cells = self._cells(values, shown.observed, hidden, self.gaussian)
         chances, column = self._logits([cells], ctx).softmax(1).cpu().numpy(), hidden.nonzero()[1]
-        means = (chances * self.bins.means[column]).sum(1)
+        # From the lowest bin: the chances sum to 1 only roughly, which an offset would magnify.
+        lowest = self.bins.means[column, 0]
+        means = lowest + (chances * (self.bins.means[column] - lowest[:, None])).sum(1)
         values[hidden] = np.where(self.bins.categorical[column], chances.argmax(1), means)
-        return values
+        return as_prediction(values, table)
 
     @torch.no_grad()
     def sample(
         self, table: harness.Table, draws: int, steps: int | None, ctx: harness.Context
     ) -> Floats:
         """Each pass draws a row's next cell, or several if it has more than there are passes."""
-        values, shown = np.tile(table.values, (draws, 1)), np.tile(table.observed, (draws, 1))
+        tame = tamed(table, self.bins.fences)
+        values, shown = np.tile(tame.values, (draws, 1)), np.tile(tame.observed, (draws, 1))
         times, uniform, donor = ctx.rng.random((3, *values.shape))
         turns, counts = np.where(shown, 2, times).argsort(1).argsort(1), (~shown).sum(1)[:, None]
         turns = np.where(shown, -1, turns * counts.clip(0, steps or PASSES) // counts.clip(1))
@@ -112,7 +119,7 @@ class TableDiffusion:
             drawn = np.minimum(drawn, self.bins.counts[column] - 1)
             values[due] = self.bins.donors[column, drawn, (donor[due] * DONORS).astype(int)]
             shown |= due
-        return values.reshape(draws, *table.values.shape)
+        return as_prediction(values.reshape(draws, *table.values.shape), table)
 
     def save(self, folder: Path) -> None:
         store(self.network, folder)
@@ -173,7 +180,7 @@ class TableDiffusion:
         def apart(some: Floats, others: Floats) -> float:
             # Capped, so that one outlier among a few rows does not decide.
             gaps = np.minimum(abs(some - others) / self.bins.scales, 6)
-            return (np.where(truth.categorical, some != others, gaps**2) * truth.observed).mean()
+            return (np.where(truth.unordered, some != others, gaps**2) * truth.observed).mean()
 
         for self.temperature in TEMPERATURES:
             draws = self.sample(
