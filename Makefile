@@ -17,7 +17,6 @@ lint: .venv/installed
 
 benchmark: .venv/installed
 	-$(BIN)/python benchmarks/meta_step.py
-	-$(BIN)/python benchmarks/against_release.py
 	-$(BIN)/python benchmarks/scratches.py
 	-$(BIN)/python benchmarks/tables.py breast-cancer wine penguins concrete credit
 	$(BIN)/python benchmarks/everything.py

@@ -1,11 +1,13 @@
 """What the commands do with folders of records. They need no model, data or torch."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import UsageError
-from ..reports import comparison, exports, html, pages
+from ..reports import comparison, exports, html, pages, site
 from ..reports.leaderboard import render
+from ..reports.pages import View
 from ..results import gate
 from ..results.boards import boards
 from ..results.published import published, with_published
@@ -15,7 +17,7 @@ from ..support.progress import say
 
 
 def boards_of(done: list[Record], everything: list[Record], beside_published: bool) -> str:
-    """The boards that these runs are on, with all their rows."""
+    """Return, as Markdown, the boards that these runs are on, with all their rows."""
     touched = {record.board for record in done}
     shown = [record for record in everything if record.board in touched]
     return render(with_published(shown) if beside_published else shown)
@@ -29,58 +31,67 @@ def leaderboard(
     check: bool,
     kind: str,
 ) -> tuple[str, int]:
-    """The text to print, and the exit code."""
+    """Draw, export or check leaderboards. Return the text to print, and the exit code."""
+    redraw = _command(folders, View(rank_by, beside_published), out, kind)
     if beside_published and not folders and not Request().out.exists():
-        records = published()
+        own, view = published(), View(rank_by)
     else:
-        folders = folders or [Request().out]
-        if not (records := read_all(*folders)):
+        folders, view = folders or [Request().out], View(rank_by, beside_published)
+        if not (own := read_all(*folders)):
             places = " or ".join(map(str, folders))
             raise UsageError(f"There are no records in {places}. Make some with `harness run`.")
-        records = with_published(records) if beside_published else records
-    if kind != "markdown":
-        return _exported(records, folders, rank_by, out, check, kind), 0
-    if out is None and len(folders) == 1 and not beside_published and (check or rank_by is None):
+    if kind in ("csv", "latex"):
+        if check or out:
+            option = "--check" if check else "--out: it prints"
+            raise UsageError(f"--format {kind} goes with no {option}.")
+        export = exports.as_csv if kind == "csv" else exports.as_latex
+        return export(
+            boards(with_published(own) if view.beside_published else own, rank_by), rank_by
+        ), 0
+    is_own_page = kind == "html" or (not beside_published and (check or rank_by is None))
+    if out is None and len(folders) == 1 and is_own_page:
         out = folders[0]
-    if not check:
-        return pages.publish(records, out, rank_by) if out else render(records, rank_by), 0
     if out is None:
-        raise UsageError("For such a view, --check needs --out: the folder of the page.")
-    if problems := pages.disagreements(records, out, rank_by):
-        say(f"The pages in {out} disagree with the records. Redraw them: harness leaderboard")
+        if check or kind == "html":
+            option = "--check" if check else "--format html"
+            raise UsageError(f"For such a view, {option} needs --out: the folder of the page.")
+        return render(with_published(own) if view.beside_published else own, rank_by), 0
+    if not check:
+        if kind == "html":
+            return _lines(html.publish(own, folders, out, view)), 0
+        return site.publish(own, folders, out, view), 0
+    if kind == "html":
+        path = out / pages.HTML
+        problems = site.stale_html(own, out) if path.exists() else [f"{path} is missing."]
+    else:
+        problems = site.disagreements(own, folders, out, view)
+    if problems:
+        say(f"The pages in {out} disagree with the records. Redraw them: {redraw}")
     else:
         say(f"The pages in {out} agree with the records.")
-    return "".join(f"{line}\n" for line in problems), int(bool(problems))
+    return _lines(problems), int(bool(problems))
 
 
-def _exported(
-    records: list[Record],
-    folders: Sequence[Path],
-    rank_by: str | None,
-    out: Path | None,
-    check: bool,
-    kind: str,
-) -> str:
-    """The text of CSV or LaTeX, or the paths of the HTML that was written."""
-    if check or (out and kind != "html"):
-        raise UsageError(
-            f"--format {kind} goes with no {'--check' if check else '--out: it prints'}."
-        )
-    if kind != "html":
-        return (exports.as_csv if kind == "csv" else exports.as_latex)(
-            boards(records, rank_by), rank_by
-        )
-    if out is None and len(folders) != 1:
-        raise UsageError("For such a view, --format html needs --out: the folder of the page.")
-    return "".join(
-        f"{path}\n" for path in html.publish(records, folders, out or folders[0], rank_by)
-    )
+def _command(folders: Sequence[Path], view: View, out: Path | None, kind: str) -> str:
+    """Return the command that writes the very pages that these options check."""
+    if view.rank_by and out is None:  # without --out, a ranked view would only be printed
+        out = folders[0] if folders else Request().out
+    words = ["harness", "leaderboard", *map(str, folders)]
+    words += ["--published"] if view.beside_published else []
+    words += ["--rank-by", view.rank_by] if view.rank_by else []
+    words += ["--format", kind] if kind != "markdown" else []
+    words += ["--out", str(out)] if out else []
+    return shlex.join(words)
+
+
+def _lines(items: Sequence[object]) -> str:
+    return "".join(f"{item}\n" for item in items)
 
 
 def compare(
     base: Path, new: Path, metrics: Sequence[str], tolerance: float, allow_missing: bool
 ) -> tuple[str, int]:
-    """Markdown for a pull request, and the exit code."""
+    """Judge new records against old ones. Return Markdown for a pull request, and the exit code."""
     for inner, outer in (base, new), (new, base):
         if outer.resolve() in inner.resolve().parents:
             raise UsageError(

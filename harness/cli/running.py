@@ -34,7 +34,11 @@ def run(published: bool, as_json: bool, **given: Any) -> None:
     Every combination of --model, --task, --dataset, --train-on, --seed and the values of --set
     runs. With --suite, the first four select among its runs, and the rest overrides its settings.
     """
-    _print_runs(lambda announce: sweep(Request.of(RUN, **given), announce), published, as_json)
+
+    def work(announce: Callable[[Record], object]) -> tuple[list[Record], list[Record]]:
+        return sweep(Request.of(RUN, **given), announce, beside_published=published)
+
+    _print_runs(work, published, as_json)
 
 
 @click.command()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..contract.figures import Curves, Figure, Gallery
 from ..support.hashing import digest
-from .looks import Looks
+from .looks import Looks, short
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 STYLE = 1  # raise it when pictures change their look, so that stored ones are drawn again
 WIDTH = 1100  # pixels that a gallery's pictures are enlarged towards
 MARGIN = 10
-LONGEST_LABEL = 40
 PAPER = "#e4e7eb"  # neither black nor white, so that every picture has an edge
-SECONDS = "seconds to fit and evaluate"  # the label of an axis that is logarithmic
 # Fonts that journals accept, and files that are the same each time.
 SETTINGS: Any = {"pdf.fonttype": 42, "svg.hashsalt": "harness"}
 
@@ -26,7 +24,7 @@ SETTINGS: Any = {"pdf.fonttype": 42, "svg.hashsalt": "harness"}
 def draw(parts: Mapping[str, Figure], looks: Looks, formats: Sequence[str]) -> list[bytes]:
     """Each row's part of a figure in one picture, as "png", "pdf" or, for a plot, "svg".
 
-    A PNG is stamped with what it was drawn from.
+    A PNG or PDF is stamped with what it was drawn from.
     """
     kind, stamp = type(next(iter(parts.values()))), _stamp(parts, looks)
     alike: Any = {row: part for row, part in parts.items() if isinstance(part, kind)}
@@ -38,7 +36,7 @@ def draw(parts: Mapping[str, Figure], looks: Looks, formats: Sequence[str]) -> l
         notes.add_text("Source", stamp)
         settings: Any = {
             "png": {"pnginfo": notes, "compress_level": 3},
-            "pdf": {"resolution": 150, "quality": 90, "subsampling": 0},
+            "pdf": {"resolution": 150, "quality": 90, "subsampling": 0, "subject": stamp.encode()},
         }
         for name, buffer in buffers.items():
             picture.save(buffer, name, **settings[name])
@@ -47,7 +45,11 @@ def draw(parts: Mapping[str, Figure], looks: Looks, formats: Sequence[str]) -> l
 
         from . import plots
 
-        metadata = {"png": {"Source": stamp}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
+        metadata = {
+            "png": {"Source": stamp},
+            "pdf": {"CreationDate": None, "Subject": stamp},
+            "svg": {"Date": None},
+        }
         with matplotlib.rc_context(SETTINGS):
             canvas = (plots.curves if kind is Curves else plots.boxes)(alike, looks)
             for name, buffer in buffers.items():
@@ -100,9 +102,3 @@ def _gallery(parts: dict[str, Gallery]) -> "Image":
         ImageDraw.Draw(page).text(middle, label, "black", font, anchor="rm")
         top += picture.height + MARGIN
     return page
-
-
-def short(label: str) -> str:
-    """Shorten a label in the middle, because rows of one model differ at the end."""
-    line, half = " ".join(label.split()), LONGEST_LABEL // 2
-    return line if len(line) <= LONGEST_LABEL else f"{line[: half - 3]}...{line[-half:]}"

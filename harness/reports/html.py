@@ -1,43 +1,91 @@
 """All of a folder on one page that opens offline: boards to sort, plots, and the worst examples."""
 
+import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from ..contract.figures import Curves, Figure, Gallery
 from ..results import private
 from ..results.boards import Board, Row, boards, tied_with_best
+from ..results.published import with_published
 from ..results.records import Record
 from ..results.statistics import mean_and_margin
 from ..support.folders import write_atomically
+from ..support.hashing import digest
 from . import drawing, leaderboard, pages
 from .contrasts import contrasts, data_url
-from .looks import Looks, looks_of
+from .looks import SECONDS, Looks, looks_of
 from .markdown import with_margin
+from .pages import View
 from .trends import trends
 
 LEAST_SECONDS = 0.01  # on a logarithmic axis
+# A page's last line: its view, and a digest of that view, its records and the text above.
+SEAL = re.compile(r"<!-- view ([0-9a-f]+), digest (\w+) -->\s*\Z")
 
 
-def publish(
-    records: list[Record], sources: Sequence[Path], out: Path, rank_by: str | None
-) -> list[Path]:
+def publish(own: list[Record], sources: Sequence[Path], out: Path, view: View) -> list[Path]:
     """Write the page. Pictures of private data go only into a second one, which git ignores."""
     pages.check_free(out, [pages.HTML])
-    made = {out / pages.HTML: render(records, sources, rank_by, with_private=False)}
-    if any(record.private for record in records):
-        for source in sources:
-            records = [private.with_pictures(record, source) for record in records]
-        made[private.folder(out) / pages.HTML] = render(
-            records, sources, rank_by, with_private=True
-        )
-    for path, page in made.items():
-        write_atomically(path, page.encode())
-    return list(made)
+    paths = [out / pages.HTML]
+    if any(record.private for record in own):
+        paths.append(private.folder(out) / pages.HTML)
+    for path in paths:
+        _write(path, own, sources, view, with_private=path != paths[0])
+    return paths
+
+
+def refresh(own: list[Record], sources: Sequence[Path], out: Path) -> None:
+    """Draw again those of a folder's HTML pages that exist and are stale, each in its own view."""
+    for path in out / pages.HTML, out / private.FOLDER / pages.HTML:
+        if is_stale(path, own):
+            view = _view_of(path.read_text("utf-8", errors="replace"))
+            if not any(view.rank_by in record.metrics for record in _shown(own, view)):
+                view = View(None, view.beside_published)
+            _write(path, own, sources, view, with_private=path.parent != out)
+
+
+def is_stale(path: Path, own: list[Record]) -> bool:
+    """Tell whether the harness wrote this page, and it or its records have changed since."""
+    if not (path.is_file() and re.search(pages.SIGNS[pages.HTML], path.read_bytes())):
+        return False
+    page = path.read_text("utf-8", errors="replace")
+    view = _view_of(page)
+    return page != _sealed(SEAL.sub("", page), _shown(own, view), view)
+
+
+def _write(
+    path: Path, own: list[Record], sources: Sequence[Path], view: View, with_private: bool
+) -> None:
+    records = drawn = _shown(own, view)
+    for source in sources if with_private else ():
+        drawn = [private.with_pictures(record, source) for record in drawn]
+    lines = re.split(r"\r\n?|\n", render(drawn, sources, view.rank_by, with_private) + "\n")
+    write_atomically(path, _sealed("\n".join(lines), records, view).encode())
+
+
+def _shown(own: list[Record], view: View) -> list[Record]:
+    return with_published(own, quietly=True) if view.beside_published else own
+
+
+def _sealed(page: str, records: list[Record], view: View) -> str:
+    """Add the `SEAL`. A page cannot be checked by drawing it again: its plots vary with fonts."""
+    seal = digest(page, view, sorted(record.to_json() for record in records))
+    return f"{page}<!-- view {msgspec.json.encode(view).hex()}, digest {seal} -->\n"
+
+
+def _view_of(page: str) -> View:
+    """Return the view that a page's seal names, or the plain one if it has no sound seal."""
+    with contextlib.suppress(ValueError, msgspec.DecodeError):
+        if seal := SEAL.search(page):
+            return msgspec.json.decode(bytes.fromhex(seal[1]), type=View)
+    return View()
 
 
 def render(
@@ -117,7 +165,7 @@ def _cost(rows: list[Row], metric: str) -> dict[str, Figure]:
         value, margin = mean_and_margin(row.scores(metric))
         parts[row.name] = Curves(
             caption=f"{metric} against compute time, on the machines that made the records.",
-            x_label=drawing.SECONDS,
+            x_label=SECONDS,
             x=[max(seconds, LEAST_SECONDS)],
             series={metric: [value]},
             margins={metric: [margin or 0]},

@@ -14,6 +14,8 @@ COLOURS = (
 )
 MARKERS = "osD^v<>pPX*h"
 DASHES = ("-", "--", ":", "-.")
+LONGEST_LABEL = 40
+SECONDS = "seconds to fit and evaluate"  # the label of an axis that is logarithmic
 
 
 def looks_of(found: Iterable[Board]) -> Looks:
@@ -41,3 +43,9 @@ def looks_of(found: Iterable[Board]) -> Looks:
             marker, dash = MARKERS[(slot + number) % len(MARKERS)], DASHES[number % len(DASHES)]
             looks[name] = {"color": COLOURS[slot], "marker": marker, "linestyle": dash}
     return looks
+
+
+def short(label: str) -> str:
+    """Shorten a label in the middle, because rows of one model differ at the end."""
+    line, half = " ".join(label.split()), LONGEST_LABEL // 2
+    return line if len(line) <= LONGEST_LABEL else f"{line[: half - 3]}...{line[-half:]}"

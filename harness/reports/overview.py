@@ -13,8 +13,10 @@ def blocks(overview: Overview, found: list[Board], target: Callable[[Board], str
     """Its tables, each after a line that says what it holds."""
     metric, groups = overview.metric, defaultdict(list)
     found = [board for board in found if metric in board.metrics]
+    if not found:
+        return [text(f"No board has {metric}.")]
     if overview.columns == "ranks":
-        return _mean_ranks(found, metric) if found else []
+        return _mean_ranks(found, metric)
     by_task = overview.columns == "tasks"
     for board in found:
         data = f" on {board.first.dataset}, trained on {board.training}"
@@ -45,7 +47,7 @@ def _data_labels(group: list[Board]) -> list[str]:
 
 def _column(rows: list[Row], metric: str) -> dict[str, str]:
     """A board's cells, best first. The best is bold, with those that tie with it."""
-    best = leaders(rows, metric)
+    best = leaders(rows, metric) if len(contenders(rows, metric)) > 1 else set()
     scored = (row for row in rows if row.scores(metric))
     cells = {
         row.name: with_margin(row.scores(metric)) + " (reference)" * row.reference for row in scored
@@ -58,6 +60,11 @@ def _mean_ranks(found: list[Board], metric: str) -> list[str]:
     every = {board: contenders(board.rows(metric), metric) for board in found}
     names = {row.name for rows in every.values() for row in rows}
     whole = {board: rows for board, rows in every.items() if len(rows) == len(names)}
+    if len(names) < 2:
+        advice = "Run more models, or add --published."
+        return [text(f"There is no mean rank by {metric}: it takes two rows or more. {advice}")]
+    if not whole:
+        return [text(f"There is no mean rank by {metric}: no board has all {len(names)} rows.")]
     tasks = list(dict.fromkeys(board.first.task for board in whole))
     places: dict[str, list[tuple[str, float]]] = defaultdict(list)
     times: dict[str, list[float]] = defaultdict(list)
@@ -92,4 +99,4 @@ def _mean_ranks(found: list[Board], metric: str) -> list[str]:
         "A row leads a board if it is the best, or a paired test cannot tell it from the best. "
         "The seconds are to fit and evaluate, with one seed on one board."
     )
-    return [text(counted), *([table(headers, cells), legend] if cells else [])]
+    return [text(counted), table(headers, cells), legend]

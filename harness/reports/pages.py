@@ -2,8 +2,10 @@
 
 import difflib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
+
+import msgspec
 
 from ..contract.figures import Figure
 from ..errors import UsageError
@@ -26,14 +28,34 @@ SIGNS = {
     HTML: rb'<meta name="generator" content="harness">',
     index.COVER: rb"tEXtSource",
 }
+# The files that are written only while certain records or suites are there, and their signs.
+PASSING_SIGNS = {
+    f"figures/*-{'[0-9a-f]' * 8}.png": rb"tEXtSource\0[0-9a-f]{20}",
+    index.COVER: SIGNS[index.COVER],
+    f"*/{BOARD_PAGE}": rb"The records are the JSON files in this folder\. \[All boards\]\S+\s*\Z",
+    "suite-*/overview.md": rb"is a 95% interval\..*\s+## Boards",
+    "suite-*/reproduction.md": rb"is a 95% interval\..*\s+## Boards",
+}
 
 Content = str | dict[str, Figure]  # Markdown, or each row's part of a picture
 
 
-def publish(records: list[Record], folder: Path, rank_by: str | None = None) -> str:
-    """Bring a folder's pages and pictures up to date, and return its first page."""
+class View(msgspec.Struct, frozen=True):
+    """The options with which a page shows its records."""
+
+    rank_by: str | None = None
+    beside_published: bool = False
+
+
+def publish(
+    records: list[Record], folder: Path, rank_by: str | None = None, others: Sequence[Path] = ()
+) -> str:
+    """Bring a folder's Markdown and pictures up to date, and return its first page.
+
+    The suites that ran into the folders `others` get their pages here too.
+    """
     found = boards([private.with_pictures(record, folder) for record in records], rank_by)
-    contents, looks = _contents(found, folder, rank_by), looks_of(found)
+    contents, looks = _contents(found, folder, rank_by, others), looks_of(found)
     check_free(folder, contents)
     for name, content in contents.items():
         path = folder / name
@@ -43,10 +65,12 @@ def publish(records: list[Record], folder: Path, rank_by: str | None = None) -> 
         elif parts := drawing.drawable(content):
             if _is_private(name):
                 private.folder(folder)
-            if not (drawing.shows(path, parts, looks) and path.with_suffix(".pdf").exists()):
+            if not all(drawing.shows(one, parts, looks) for one in _both_formats(path)):
                 pdf, png = drawing.draw(parts, looks, ["pdf", "png"])
                 write_atomically(path.with_suffix(".pdf"), pdf)
                 write_atomically(path, png)
+    for path in list(_left_over(folder, contents)):
+        path.unlink(missing_ok=True)
     return str(contents[PAGE])
 
 
@@ -61,17 +85,38 @@ def check_free(folder: Path, names: Collection[str] = (PAGE,)) -> None:
             )
 
 
-def disagreements(records: list[Record], folder: Path, rank_by: str | None = None) -> list[str]:
-    """Lines that say how the pages and pictures in a folder differ from what the records give."""
-    contents = _contents(boards(records, rank_by), folder, rank_by)
+def disagreements(
+    records: list[Record], folder: Path, rank_by: str | None = None, others: Sequence[Path] = ()
+) -> list[str]:
+    """Return lines that say how a folder's Markdown and pictures differ from the records."""
+    contents = _contents(boards(records, rank_by), folder, rank_by, others)
     public = (name for name in contents if not _is_private(name))
-    return [line for name in public for line in _problems(folder / name, contents[name])]
+    lines = [line for name in public for line in _problems(folder / name, contents[name])]
+    return lines + [f"{path} shows records that are gone." for path in _left_over(folder, contents)]
 
 
-def _contents(found: list[Board], folder: Path, rank_by: str | None) -> dict[str, Content]:
-    """Each page and picture by path. The first page comes last, so that its links always work."""
+def _left_over(folder: Path, contents: Collection[str]) -> Iterator[Path]:
+    """Yield the pages and pictures that the harness once wrote, and the records no longer give."""
+    for pattern, sign in PASSING_SIGNS.items():
+        for path in sorted(folder.glob(pattern)):
+            is_wanted = path.relative_to(folder).as_posix() in contents
+            if not is_wanted and re.search(sign, path.read_bytes()):
+                files = _both_formats(path) if path.suffix == ".png" else [path]
+                yield from filter(Path.exists, files)
+
+
+def _both_formats(picture: Path) -> list[Path]:
+    return [picture, picture.with_suffix(".pdf")]
+
+
+def _contents(
+    found: list[Board], folder: Path, rank_by: str | None, others: Sequence[Path]
+) -> dict[str, Content]:
+    """Return each page and picture by path. The first page comes last, so its links always work."""
     records, suites = [run for board in found for run in board.records], editions.read(folder)
     whole = next((edition.suite for edition in suites.values() if edition.suite.parts), None)
+    for other in others:
+        suites = editions.read(other) | suites
     contents: dict[str, Content] = {trend.path: trend.parts for trend in trends(found, rank_by)}
     link = _own_page if whole else _heading
     for board in found:
@@ -109,6 +154,7 @@ def _problems(path: Path, content: Content) -> list[str]:
     if not path.exists():
         return [f"{path} is missing."]
     if not isinstance(content, str):
-        return [] if drawing.shows(path, content) else [f"{path} is out of date."]
+        present = filter(Path.exists, _both_formats(path))  # a repository may leave out the PDFs
+        return [f"{one} is out of date." for one in present if not drawing.shows(one, content)]
     sides = path.read_text("utf-8", errors="replace").splitlines(), content.splitlines()
     return list(difflib.unified_diff(*sides, str(path), "the records", n=0, lineterm=""))

@@ -9,8 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from ..contract.figures import Boxes, Curves
-from .drawing import SECONDS, short
-from .looks import Looks
+from .looks import SECONDS, Looks, short
 
 PANELS_ACROSS = 3
 MOST_TICKS = 12

@@ -8,7 +8,7 @@ from ..contract.metrics import ALPHA, Score
 from ..results.boards import Board
 from ..results.records import Record
 from ..results.statistics import over_seeds, telling_gap
-from ..results.suites import Published, Table
+from ..results.suites import Published, PublishedTable
 from .markdown import number, table, text, with_margin
 
 
@@ -32,7 +32,7 @@ class Cell:
         return [source.dataset or "", source.train_on or ""]
 
 
-def blocks(published: Table, found: list[Board]) -> list[str]:
+def blocks(published: PublishedTable, found: list[Board]) -> list[str]:
     cells = [cell for one in published.figures for cell in _cells(one, published.metric, found)]
     tasks = [cell.figure.task for cell in cells]
     where = f" on {tasks[0]}" if (alike := len(set(tasks)) == 1) else ""

@@ -5,15 +5,24 @@ from collections.abc import Callable
 from ..contract.options import spell
 from ..results.boards import Board, in_suite_order
 from ..results.editions import Edition
+from ..results.published import MARK, is_published
 from . import overview, reproduction
 from .markdown import link, text
 
 
 def render(edition: Edition, found: list[Board], target: Callable[[Board], str]) -> str:
+    """Return a suite's page as Markdown. `target` gives the link to a board."""
     suite, found = edition.suite, in_suite_order(found, edition.suite)
     blocks = [f"# {text(suite.title or 'Results')}"]
     if changes := ", ".join(f"{name}={spell(value)}" for name, value in edition.changes.items()):
         blocks.append(f"**This is not the suite as written.** It ran with {text(changes)}.")
+    if any(is_published(record) for board in found for record in board.records):
+        blocks.append(
+            f"Rows marked `{MARK}` come from the published leaderboards, and their times from "
+            "another machine. `harness leaderboard --published` shows them on the whole boards."
+        )
+    elif edition.beside_published:
+        blocks.append("**No published row has the same task, data, limits and split as these.**")
     blocks += map(text, suite.notes)
     legend = ["± is a 95% interval."]
     for table in suite.published:

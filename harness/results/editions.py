@@ -8,6 +8,7 @@ import msgspec
 
 from ..errors import UsageError
 from ..support.folders import slug, write_atomically
+from .published import is_published, on_same_boards
 from .records import Record
 from .suites import Suite
 
@@ -15,18 +16,25 @@ FILE = ".suites.json"  # hidden, or it would be read as a record
 
 
 class Edition(msgspec.Struct, frozen=True):
+    """A suite as it ran into a folder: its settings, and the rows that belong on its page."""
+
     suite: Suite
     changes: dict[str, Any]  # the settings in which the call departed from the suite
     rows: frozenset[tuple[str, str]]  # by board and row
+    beside_published: bool = False  # whether it has run with --published
 
     def select(self, records: Iterable[Record]) -> list[Record]:
-        """Its own rows, and those that were answered outside on its boards."""
+        """Return the records of its page: its own, and outside or published ones on its boards."""
         boards = {board for board, _ in self.rows}
-        return [
+        chosen = [
             one
             for one in records
-            if (one.board, one.row) in self.rows or (one.outside and one.board in boards)
+            if (one.board, one.row) in self.rows
+            or (one.board in boards and (one.outside or is_published(one)))
         ]
+        if self.beside_published and not any(map(is_published, chosen)):
+            return chosen + on_same_boards(chosen)
+        return chosen
 
     def page(self, name: str) -> str:
         return f"{slug('suite', name)}/{'reproduction' if self.suite.published else 'overview'}.md"
@@ -46,7 +54,9 @@ def remember(folder: Path, fresh: dict[str, Edition]) -> None:
     """Store editions. A suite may run in parts, whose rows add up if the calls change it alike."""
     editions = read(folder)
     for name, edition in fresh.items():
-        if (earlier := editions.get(name)) and earlier.changes == edition.changes:
+        if (earlier := editions.get(name)) and earlier.beside_published:
+            edition = msgspec.structs.replace(edition, beside_published=True)
+        if earlier and earlier.changes == edition.changes:
             edition = msgspec.structs.replace(edition, rows=earlier.rows | edition.rows)
         editions[name] = edition
     # Only these two are sorted: a suite's parts stay in the order that it includes them.

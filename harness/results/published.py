@@ -30,11 +30,20 @@ def held_in(folder: Path) -> list[Record]:
     return read_all(folder)
 
 
-def with_published(own: Sequence[Record]) -> list[Record]:
-    """Add those that are on the same boards. These are then ranked as they were published."""
+def is_published(record: Record) -> bool:
+    return record.model.startswith(f"{MARK} ")
+
+
+def on_same_boards(own: Sequence[Record]) -> list[Record]:
+    """Return the published records that share a board with one of these."""
     boards = {record.board for record in own}
-    others = [record for record in published() if record.board in boards]
-    if not others:
+    return [record for record in published() if record.board in boards]
+
+
+def with_published(own: Sequence[Record], quietly: bool = False) -> list[Record]:
+    """Add the published records of the same boards, which then rank by the published metric."""
+    others = on_same_boards(own)
+    if not (others or quietly):
         say("No published row has the same task, data, limits and split as these runs.")
     ranking = {record.board: record.rank_by for record in others}
     return [*(replace(one, rank_by=ranking.get(one.board, one.rank_by)) for one in own), *others]

@@ -23,7 +23,7 @@ class Published(_Strict, frozen=True, kw_only=True):
     options: dict[str, Any] = {}
 
 
-class Table(_Strict, frozen=True, kw_only=True):
+class PublishedTable(_Strict, frozen=True, kw_only=True):
     """Published figures of one metric."""
 
     title: str
@@ -60,7 +60,7 @@ class Suite(_Strict, frozen=True, kw_only=True, omit_defaults=True):
     parts: dict[str, "Suite"] = {}  # what `include` names, once loaded
     defaults: dict[str, Any] = {}
     runs: list[dict[str, Any]] = []
-    published: list[Table] = []
+    published: list[PublishedTable] = []
     overviews: list[Overview] = []
 
     @property

@@ -21,6 +21,8 @@ from .workers import Place
 
 ENTRY_POINTS = "harness.suites"  # NAME = "package", where the package holds NAME.toml
 SELECTORS = tuple(axis for axis in AXES if axis != "seed")
+QUOTING_DATA = ("schema", "ignore", "category", "missing_value")  # they name columns and values
+WITHHELD = "withheld"
 
 
 def installed() -> list[str]:
@@ -77,16 +79,17 @@ def expand(
     raise UsageError(f"No run of this suite has that {' and '.join(wanted)} together.")
 
 
-def edition(suite: Suite, request: Request, jobs: list[Job]) -> Edition:
+def edition(suite: Suite, request: Request, jobs: list[Job], beside_published: bool) -> Edition:
     """What a folder remembers of this run of a suite. Choosing among its runs is no change."""
     settings = request.given(
         [n for n in SUITE if n not in (*SELECTORS, "options", "device", "metric", "keep_answers")]
     )
-    changes = as_json(without_paths(settings) | request.options)
+    changes = as_json(_publishable_entry(settings) | request.options)
     return Edition(
         publishable(suite),
         {name: value if isinstance(value, list) else [value] for name, value in changes.items()},
         frozenset((job.outline.board, job.outline.row) for job in jobs if job.outline),
+        beside_published,
     )
 
 
@@ -97,12 +100,14 @@ def publishable(suite: Suite) -> Suite:
         plugins=[],
         include=[],
         parts={name: publishable(part) for name, part in suite.parts.items()},
-        defaults=without_paths(suite.defaults),
-        runs=list(map(without_paths, suite.runs)),
+        defaults=_publishable_entry(suite.defaults),
+        runs=list(map(_publishable_entry, suite.runs)),
     )
 
 
-def without_paths(entry: dict[str, Any]) -> dict[str, Any]:
+def _publishable_entry(entry: dict[str, Any]) -> dict[str, Any]:
+    """Return settings with each path cut to its last part, and no name of a column or value."""
+    entry = entry | {key: WITHHELD for key in QUOTING_DATA if key in entry}
     paths = {"dataset", *PATHS} & entry.keys()
     return entry | {key: list(map(last_part, listed(entry[key]))) for key in paths}
 

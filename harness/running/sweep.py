@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from ..errors import UsageError, WorkerError
-from ..reports import pages
+from ..reports import pages, site
 from ..results import answers, editions, private, records
 from ..results.editions import Edition
 from ..results.records import Record, Seconds
@@ -26,11 +26,20 @@ from .workers import Place, place_for
 
 
 def sweep(
-    request: Request, announce: Callable[[Record], object] = id, place: Place | None = None
+    request: Request,
+    announce: Callable[[Record], object] = id,
+    place: Place | None = None,
+    beside_published: bool = False,
 ) -> tuple[list[Record], list[Record]]:
-    """Each run's record in the order planned, and all the records that are now in the folder.
+    """Run a request. Return its records in the order planned, and all that the folder now holds.
 
-    `announce` gets a record once it is safely on disk.
+    Its own records keep the whole text of their errors, even where the stored ones do not.
+
+    Args:
+        request: What to run, and into which folder.
+        announce: Gets each record as it is stored, once it is safely on disk.
+        place: Where to plan. By default, where the request asks.
+        beside_published: Whether a suite's page ranks its rows among the published ones.
     """
     members, request = suites.members_of(request)
     out = request.out
@@ -57,17 +66,17 @@ def sweep(
             if record.outside:  # reading its answers says nothing of the model's speed
                 record = msgspec.structs.replace(record, seconds=Seconds(0, request.seconds or 0))
             with lock:
-                record = _store(record, answered, out)
-                done[job] = record
-                count = f"[{len(done)}/{len(jobs)}] " * (len(jobs) > 1)
+                stored = _store(record, answered, out)
+                done[job] = private.without_pictures(record)
+                count = f"[{len(done)}/{len(jobs)}] " if len(jobs) > 1 else ""
                 say(f"{count}{verb} {job}" + (f": {record.error}" if record.error else ""))
                 for name, error in record.lost.items():
                     say(f"The metric {name} failed, and has no column: {error}")
-                announce(record)
+                announce(stored)
 
         dispatch(jobs, request, planner, keep)
         made = {
-            name: suites.edition(member, request, planned[name])
+            name: suites.edition(member, request, planned[name], beside_published)
             for name, member in members.items()
             if member.has_page or member.parts
         }
@@ -80,7 +89,7 @@ def publish(out: Path, made: dict[str, Edition]) -> list[Record]:
     with writing_to(out), locked(out / ".lock", f"Waiting for another command to draw {out}"):
         if made:
             editions.remember(out, made)
-        pages.publish(everything := records.read_all(out), out)
+        site.publish(everything := records.read_all(out), [out], out, pages.View())
     say(f"Records, pictures and {pages.PAGE} are in {out}")
     for name, edition in made.items():
         if edition.suite.has_page:
@@ -101,8 +110,8 @@ def _distinct(jobs: list[Job], request: Request) -> list[Job]:
 
 
 def _store(whole: Record, answered: bytes | None, out: Path) -> Record:
-    """Write a record, and return it as it is stored: without any private pictures."""
-    record = private.without_pictures(whole)
+    """Write a record, and return it as it is stored: with nothing that shows private data."""
+    record = private.publishable(whole)
     try:
         with writing_to(out):
             private.keep(whole, out)

@@ -1,20 +1,25 @@
-"""Notes which files the code in this process imports and opens, through Python's audit events."""
+"""Notes what the code in this process imports, opens and lists, through Python's audit events."""
 
 import contextlib
 import functools
 import os
 import sys
 import time
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from stat import S_ISDIR
 from types import FrameType
 from typing import Any
 
-Stamp = tuple[int, int] | None  # a file's time of change and size; None if it is absent
+# A file's time of change and size, or a checksum and count of a folder's names. None if absent.
+Stamp = tuple[int, int] | None
 
 CORE = Path(__file__).parents[1]
 MADE_MEANWHILE = (0, -1)  # the stamp of a file that another process wrote during the watch
+LISTING_EVENTS = "os.listdir", "os.scandir", "pathlib.Path.glob", "pathlib.Path.rglob"
+EVENTS = {"exec", "open", "subprocess.Popen", *LISTING_EVENTS}
 
 imported: dict[str, Stamp] = {}  # each module's file, as it was when it ran
 opened: defaultdict[str, dict[str, Stamp]] = defaultdict(dict)  # by the file of the code that read
@@ -24,11 +29,21 @@ _began: list[int] = []
 
 
 def stamp(path: Path | str) -> Stamp:
+    """Return a cheap value that changes when a file does, or when a folder's names do."""
     try:
         status = Path(path).stat()
+        if S_ISDIR(status.st_mode):
+            names = names_in(path)
+            return zlib.crc32(os.fsencode("/".join(names))), len(names)
     except (OSError, ValueError):
         return None
     return status.st_mtime_ns, status.st_size
+
+
+def names_in(folder: Path | str) -> list[str]:
+    """Return the sorted names in a folder, without hidden ones and Python's own cache."""
+    names = os.listdir(folder)  # noqa: PTH208 (the hook must see that this module is the caller)
+    return sorted(name for name in names if not name.startswith((".", "__pycache__")))
 
 
 @contextlib.contextmanager
@@ -48,12 +63,15 @@ def _install() -> None:
 
 
 def _hear(event: str, arguments: tuple[Any, ...]) -> None:
-    if event not in ("exec", "open", "subprocess.Popen") or not _began:
+    if event not in EVENTS or not _began:
         return
     frame, subject = sys._getframe().f_back, arguments[0]
     if event == "subprocess.Popen":  # a script that is handed to another program
         for word in filter(os.path.isfile, arguments[1]):
             _note_reading(word, frame)
+    elif event in LISTING_EVENTS:
+        if not isinstance(subject, int) and _is_listed_for_data(frame):
+            _note_reading(subject or ".", frame)
     elif event == "open" and not isinstance(subject, int):
         if arguments[2] & (os.O_WRONLY | os.O_CREAT):
             written.add(_absolute(subject))
@@ -69,13 +87,25 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
             opened[frame.f_code.co_filename][file] = imported[file]
 
 
+def _is_listed_for_data(frame: FrameType | None) -> bool:
+    """Tell a plugin's listing from those of `stamp` and of Python's search for packages."""
+    if frame is None or frame.f_globals is globals():
+        return False
+    module = str(frame.f_globals.get("__name__"))
+    return not module.startswith(("importlib", "_frozen_importlib", "pkgutil"))
+
+
 def _note_reading(given: Any, frame: FrameType | None) -> None:
-    """Note a file for each caller, up to the harness or an import: a library's own are not."""
+    """Note a file or folder under each caller on the stack, up to the harness or an import.
+
+    Stopping at an import keeps what a library reads as it loads out of a plugin's notes.
+    """
     if (path := _absolute(given)) in written:
         return
     found = stamp(path)
-    if found and _began and _began[0] <= found[0] <= time.time_ns():
-        found = MADE_MEANWHILE
+    with contextlib.suppress(OSError):
+        if found and _began and _began[0] <= Path(path).stat().st_mtime_ns <= time.time_ns():
+            found = MADE_MEANWHILE
     boundaries = f"{CORE}{os.sep}", "<frozen importlib._bootstrap>"
     while frame and not frame.f_code.co_filename.startswith(boundaries):
         opened[frame.f_code.co_filename][path] = found

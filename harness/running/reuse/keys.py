@@ -27,7 +27,7 @@ from ...support import seeding, watching
 from ...support.environment import system
 from ...support.folders import cache_dir, write_atomically
 from ...support.hashing import digest, file_digest
-from ...support.watching import CORE, MADE_MEANWHILE, Stamp, stamp
+from ...support.watching import CORE, MADE_MEANWHILE, Stamp, names_in, stamp
 from ..jobs import Job
 from ..registry import Entry
 from .sources import behaviour, distributions, is_library, package_data, sources_of
@@ -120,7 +120,7 @@ class Code:
         if then is None:  # it was looked for in vain, and may appear
             return str(path) not in watching.written
         return path.parts[1] not in ("dev", "proc", "sys") and (
-            path.is_file() or not (path.exists() or then == MADE_MEANWHILE)
+            path.is_file() or path.is_dir() or not (path.exists() or then == MADE_MEANWHILE)
         )
 
 
@@ -143,9 +143,10 @@ class Key:
         if any(stamp(path) != then for path, then in self.code.opened().items()):
             return None
         basis = self.basis.value() if self.basis else ""
-        return (
-            None if basis is None else digest(self.known, basis, self.code.contents(self._files()))
-        )
+        if basis is None:
+            return None
+        folders = [_stamps_below(path) for path in self._named_by_options() if os.path.isdir(path)]  # noqa: PTH112
+        return digest(self.known, basis, self.code.contents(self._files()), folders)
 
     def remember(self) -> None:
         if self.known and (files := self._files()):
@@ -159,14 +160,30 @@ class Key:
             code.name: code.source if code.is_current() else digest(code.source, _THIS_PROCESS)
         }
         for path in self._files():
+            if path.is_dir() and self._is_working_folder(path):
+                continue
             if (then := opened.get(path, now := stamp(path))) != MADE_MEANWHILE:
                 ((place, content),) = code.contents([path]).items()
                 parts[place] = content if then == now else digest(then)
         return parts
 
+    def _is_working_folder(self, folder: Path) -> bool:
+        """Tell whether names come and go in a folder without making the model another one.
+
+        A new name there prevents reuse, but must not split a row's seeds into two versions.
+        """
+        written_to = {Path(file).parent for file in list(watching.written)}
+        return folder in {Path.cwd(), self.code.home, *written_to}
+
+    def _named_by_options(self) -> list[Path]:
+        """Return every text among the options as a path, whether or not it exists."""
+        lists = (one if isinstance(one, list) else [one] for one in self.options.values())
+        texts = (text for values in lists for text in values if isinstance(text, str) and text)
+        return [Path(text).absolute() for text in texts]
+
     def _files(self) -> set[Path]:
-        named = (text for text in self.options.values() if isinstance(text, str))
-        files = {Path(text).absolute() for text in named if os.path.isfile(text)}  # noqa: PTH113
+        """Return the files and listed folders that the code reads, now or in its last run."""
+        files = set(filter(os.path.isfile, self._named_by_options()))
         files = {path for path in files if str(path) not in watching.written}
         with contextlib.suppress(OSError, msgspec.DecodeError):
             files |= set(map(Path, msgspec.json.decode(self._memo().read_bytes(), type=list[str])))
@@ -297,6 +314,16 @@ def _of_sources(files: Iterable[Path]) -> str:
     return digest(sorted((name, hashlib.sha256(text).hexdigest()) for name, text in texts))
 
 
+def _stamps_below(folder: Path) -> dict[str, Stamp]:
+    """Stamp all that lies in a folder, at any depth: compiled code may read any of it unseen."""
+    stamps: dict[str, Stamp] = {}
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith((".", "__pycache__"))]
+        paths = (Path(parent, name) for name in files if not name.startswith("."))
+        stamps |= {ascii(str(path.relative_to(folder))): stamp(path) for path in paths}
+    return stamps
+
+
 def _hash(path: Path) -> str:
     return _hash_of_version(path, stamp(path))
 
@@ -304,6 +331,6 @@ def _hash(path: Path) -> str:
 @functools.lru_cache(4096)
 def _hash_of_version(path: Path, version: Stamp) -> str:
     try:
-        return file_digest(path)
+        return digest(ascii(names_in(path))) if path.is_dir() else file_digest(path)
     except OSError:
         return "absent"

@@ -489,7 +489,7 @@ def test_an_overview_may_have_a_column_for_each_dataset_and_training():
     _, other, _, both = overview.blocks(asked, boards(made), lambda board: "x")
     assert cells(other)[0] == ["model", "[data](x)"]
     assert cells(both)[0] == ["model", "[data, complete](x)", "[data, incomplete](x)"]
-    assert [cell[:5] for cell in cells(both)[1]] == ["a", "**2.0", "**1.0"]
+    assert [cell[:5] for cell in cells(both)[1]] == ["a", "2.000", "1.000"]  # alone, so not bold
 
 
 def test_no_two_models_of_a_board_share_a_colour_however_many_the_folder_has():
@@ -497,3 +497,69 @@ def test_no_two_models_of_a_board_share_a_colour_however_many_the_folder_has():
     made += [record(f"shared{n}", task=task) for task in "tuv" for n in range(4)]
     looks = looks_of(found := boards(made))
     assert [len({looks[run.row]["color"] for run in board.records}) for board in found] == [12] * 3
+
+
+class TestNothingGoesStale:
+    @pytest.fixture(autouse=True)
+    def _drawn(self):
+        store("results", record(figures=gallery(0), more={"other": score(3)}))
+        command("leaderboard")
+
+    def mend(self, line, complaint):
+        """Check that this line fails, and that the command which it prints makes it pass."""
+        result = command(line)
+        assert (result.exit_code, complaint in result.stdout) == (1, True)
+        assert command(result.stderr.partition("Redraw them: harness ")[2]).exit_code == 0
+        assert command(line).exit_code == 0
+
+    def test_html_follows_the_records_in_the_view_that_it_was_made_with(self):
+        command("leaderboard --format html --rank-by other")
+        assert command("leaderboard --check").exit_code == 0
+        store("results", record("newcomer"))
+        self.mend("leaderboard --check", "index.html is out of date")
+        page = Path("results/index.html").read_text("utf-8")
+        assert "newcomer" in page
+        assert "Ranked by other" in page
+
+    def test_html_that_was_edited_is_stale_and_a_users_own_is_left_alone(self):
+        command("leaderboard --format html")
+        page = Path("results/index.html")
+        page.write_text(page.read_text("utf-8").replace("1.0000", "0.1000"), "utf-8")
+        self.mend("leaderboard --format html --check", "index.html is out of date")
+        page.write_text("mine")
+        assert command("leaderboard").exit_code == command("leaderboard --check").exit_code == 0
+        assert page.read_text() == "mine"
+
+    @pytest.mark.parametrize("view", ["results --out site", "--rank-by other"])
+    def test_the_advice_mends_any_view(self, view):
+        self.mend(f"leaderboard {view} --check", "leaderboard.md")
+
+    def test_a_pdf_is_checked_if_it_is_there(self):
+        (pdf,) = Path("results").rglob("*.pdf")
+        earlier = pdf.read_bytes()
+        store("results", record(figures=gallery(1)))
+        command("leaderboard")
+        pdf.write_bytes(earlier)
+        self.mend("leaderboard --check", ".pdf is out of date")
+        pdf.unlink()
+        assert command("leaderboard --check").exit_code == 0
+
+    def test_pictures_of_records_that_are_gone_go_too(self):
+        Path("results/figures/mine-12345678.png").write_bytes(gallery(0)["draws"].own)
+        store("results", record())
+        self.mend("leaderboard --check", "shows records that are gone")
+        assert [path.name for path in Path("results/figures").iterdir()] == ["mine-12345678.png"]
+
+
+@pytest.mark.parametrize(
+    ("runs", "why"),
+    [
+        ([record(), record(task="other")], "it takes two rows"),
+        ([record(), record("b", task="other")], "no board has all 2 rows"),
+    ],
+)
+def test_no_mean_rank_is_given_where_nothing_was_compared(runs, why):
+    ranks = Overview(title="Ranks", metric="loss", columns="ranks")
+    (line,) = overview.blocks(ranks, boards(runs), str)
+    assert why in line
+    assert "**" not in "".join(overview.blocks(replace(ranks, columns="tasks"), boards(runs), str))

@@ -120,3 +120,33 @@ def test_the_readme_shows_every_mean_rank_on_tables():
     shown = cells(ROOT / "README.md", r"`[^|]+\| \d")
     assert len(shown) == 10
     assert shown == [[line[0], line[1], line[-1]] for line in ranks]
+
+
+SUITE = """
+[[runs]]
+model = "mean"
+task = "strokes"
+train_limit = 10000
+limit = 2000
+
+[[overviews]]
+title = "Ranks"
+metric = "mse_mean"
+columns = "ranks"
+"""
+
+
+def test_a_suites_page_ranks_among_the_published_rows_and_stays_so(cli):
+    Path("mine.toml").write_text(SUITE)
+    page = Path("results/suite-mine/overview.md")
+    cli("run", "--suite", "mine.toml")
+    assert "There is no mean rank" in page.read_text("utf-8")
+    cli("leaderboard", "--published", "--out", "site")
+
+    assert str(page) in cli("run", "--suite", "mine.toml", "--published").stderr
+    ranks = {line[0]: float(line[1]) for line in cells(page, r"[^|]+\| \d+\.\d\d ")}
+    assert ranks["mean"] > ranks["published: dlt"]
+    text = page.read_text("utf-8")
+    assert Path("site/suite-mine/overview.md").read_text("utf-8") == text
+    assert cli("leaderboard", "--check").returncode == cli("leaderboard").returncode == 0
+    assert page.read_text("utf-8") == text

@@ -406,3 +406,52 @@ def test_an_option_that_fit_does_not_read_needs_no_new_fit(run, plugin, diary, b
     assert diary.count("fit") == fits
     assert first.key != second.key
     assert first.metrics["mse"].value < second.metrics["mse"].value
+
+
+LISTER = """
+import glob, os
+from pathlib import Path
+
+class Lister(harness.Model):
+    folder: str = ""
+
+    def fit(self, train, ctx):
+        self.shade = len(list({listing})) / 10
+
+    def predict(self, images, ctx):
+        return np.full(images.values.shape, self.shade)
+
+    def save(self, folder):
+        np.save(folder / "shade.npy", self.shade)
+
+    def load(self, folder):
+        self.shade = np.load(folder / "shade.npy")
+
+@harness.hookimpl
+def harness_models():
+    return {{"lister": Lister}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("listing", "options"),
+    [
+        ("os.listdir('bank/deep')", {}),
+        ("os.scandir('bank/deep')", {}),
+        ("glob.glob('bank/*/*.txt')", {}),
+        ("Path('bank/deep').iterdir()", {}),
+        ("Path('bank').rglob('*.txt')", {}),
+        ("subprocess.check_output(['ls', self.folder + '/deep']).split()", {"folder": "bank"}),
+    ],
+)
+def test_a_file_that_is_added_to_a_listed_folder_is_a_change(run, plugin, listing, options):
+    extra = [plugin("import subprocess" + LISTER.format(listing=listing))]
+    Path("bank/deep").mkdir(parents=True)
+    Path("bank/deep/one.txt").touch()
+    (first,) = run("lister", extra=extra, options=options)
+    Path("bank/deep/.DS_Store").touch()
+    assert run("lister", extra=extra, options=options) == [first]
+    Path("bank/deep/.DS_Store").unlink()
+    Path("bank/deep/two.txt").touch()
+    (second,) = run("lister", extra=extra, options=options)
+    assert second.metrics["mse_mean"].value != first.metrics["mse_mean"].value
