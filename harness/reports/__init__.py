@@ -1,1 +1,1 @@
-"""Reports: pure functions of records."""
+"""Turns records into pages, pictures and exports. Nothing here runs a model."""

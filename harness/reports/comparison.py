@@ -11,8 +11,10 @@ LARGEST_SHARE = 10  # of the base score. Beyond it, a percentage says only that 
 
 
 def render(findings: list[Finding], tolerance: float) -> str:
+    """Return the gate's findings as Markdown, with a table for each board."""
     regressions = sum(finding.verdict.regressed for finding in findings)
-    blocks = [f"# {regressions or 'No'} regression{'s' * (regressions != 1)}"]
+    noun = "regression" if regressions == 1 else "regressions"
+    blocks = [f"# {regressions or 'No'} {noun}"]
     if not regressions and any(finding.verdict is Verdict.UNSURE for finding in findings):
         blocks = ["# No verdict"]
     for board, group in groupby(findings, key=lambda finding: finding.board):
@@ -30,6 +32,7 @@ def render(findings: list[Finding], tolerance: float) -> str:
 
 
 def _cells(finding: Finding) -> list[str]:
+    """Return a finding's cells. The change is a share of the base score, unless that is near 0."""
     sides = finding.base, finding.new
     change = interval = ""
     if worse := finding.worse:

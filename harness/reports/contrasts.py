@@ -20,10 +20,7 @@ DRAWS = 2
 
 
 def contrasts(rows: list[Row], metric: str, folders: Sequence[Path]) -> dict[str, Any] | None:
-    """For the page's script: each pair's worst cases, with the scores and pictures that they need.
-
-    The pair of a row with itself has the cases on which it is worst by its own score.
-    """
+    """Collect each pair of rows' worst cases, with their scores and pictures, for the HTML page."""
     readers = {row.name: read for row in rows if (read := _reader(row, folders))}
     every = {name: read().scores.get(metric) for name, read in list(readers.items())[:MOST_ROWS]}
     scores = {name: values for name, values in every.items() if values is not None}
@@ -54,6 +51,7 @@ def data_url(content: bytes, kind: str = "png") -> str:
 
 
 def _reader(row: Row, folders: Sequence[Path]) -> Callable[[], Answers] | None:
+    """Return a function that reads a row's kept answers, or None if no folder has them."""
     for record, folder in itertools.product(row.records, folders):
         if are_kept(record, folder):
             return lambda: read_answers(record, folder)
@@ -61,12 +59,13 @@ def _reader(row: Row, folders: Sequence[Path]) -> Callable[[], Answers] | None:
 
 
 def _largest(gaps: NDArray[Any]) -> list[int]:
+    """Return the positions of the largest gaps, largest first."""
     order = np.argsort(-gaps, kind="stable")[:EXAMPLES]
     return [int(case) for case in order if not np.isnan(gaps[case])]
 
 
 def _case(answers: Answers, case: int) -> list[Any]:
-    """The example's number, and its truth: a picture beside what was shown, or the hidden cells."""
+    """Return an example's number and its truth, as a picture or as the text of its hidden cells."""
     if answers.columns:
         return [int(answers.examples[case]), _cells(answers, case, answers.truth[None, case])]
     truth, shown = answers.truth[case] / (answers.levels - 1), answers.observed[case]
@@ -75,6 +74,7 @@ def _case(answers: Answers, case: int) -> list[Any]:
 
 
 def _completions(answers: Answers, case: int) -> dict[str, str]:
+    """Return a row's first draws for one case, or its prediction if it made no draws."""
     if answers.draws is None:
         assert answers.prediction is not None
         completions = answers.prediction[None, case]

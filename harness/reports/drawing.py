@@ -22,9 +22,10 @@ SETTINGS: Any = {"pdf.fonttype": 42, "svg.hashsalt": "harness"}
 
 
 def draw(parts: Mapping[str, Figure], looks: Looks, formats: Sequence[str]) -> list[bytes]:
-    """Each row's part of a figure in one picture, as "png", "pdf" or, for a plot, "svg".
+    """Draw every row's part of a figure in one picture, and return a file for each format.
 
-    A PNG or PDF is stamped with what it was drawn from.
+    The formats are "png", "pdf" and, for a plot, "svg". A PNG or PDF is stamped with a digest of
+    what it was drawn from.
     """
     kind, stamp = type(next(iter(parts.values()))), _stamp(parts, looks)
     alike: Any = {row: part for row, part in parts.items() if isinstance(part, kind)}
@@ -58,14 +59,14 @@ def draw(parts: Mapping[str, Figure], looks: Looks, formats: Sequence[str]) -> l
 
 
 def drawable(parts: Mapping[str, Figure]) -> dict[str, Figure]:
-    """The parts that have something to draw. A private record's gallery is empty."""
+    """Return the parts that have something to draw. A private record's gallery is empty."""
     return {row: part for row, part in parts.items() if getattr(part, "own", True)}
 
 
 def shows(path: Path, parts: Mapping[str, Figure], looks: Looks | None = None) -> bool:
-    """Whether a file was drawn from these parts, and in these looks if any are given.
+    """Tell whether a file was drawn from these parts, and in these looks if any are given.
 
-    Its pixels cannot tell: they vary with fonts and libraries.
+    It reads the file's stamp, because pixels vary with fonts and libraries.
     """
     return path.is_file() and _stamp(parts, looks).encode() in path.read_bytes()
 
@@ -84,6 +85,7 @@ def enlarged(picture: "Image", width: int | None = None) -> "Image":
 
 
 def _gallery(parts: dict[str, Gallery]) -> "Image":
+    """Stack the shared strips and then each row's own, each with its label on the left."""
     from PIL import Image, ImageDraw, ImageFont
 
     strips = [*next(iter(parts.values())).shared.items(), *((r, p.own) for r, p in parts.items())]

@@ -25,7 +25,7 @@ ESCAPES = {char: f"\\{char}" for char in "#$%&_{}"} | {
 
 
 def as_csv(found: list[Board], wanted: str | None) -> str:
-    """A line for each row and metric."""
+    """Return the boards as CSV, with a line for each row and metric."""
     writer = csv.writer(buffer := io.StringIO(), lineterminator="\n")
     writer.writerow(CONDITIONS + COLUMNS)
     for board in found:
@@ -45,12 +45,12 @@ def as_csv(found: list[Board], wanted: str | None) -> str:
 
 
 def as_latex(found: list[Board], wanted: str | None) -> str:
-    """A table for each board. It needs the booktabs package and no other."""
+    """Return a LaTeX table for each board. They need the booktabs package and no other."""
     return "\n".join([r"% Needs \usepackage{booktabs}", *(_table(b, wanted) for b in found)])
 
 
 def latex(raw: object) -> str:
-    """Any text for pdfLaTeX. A character that it cannot set appears as its code."""
+    """Escape any text for pdfLaTeX. A character that it cannot set appears as its code."""
 
     def escaped(char: str) -> str:
         if char.isascii() and char.isprintable():
@@ -61,7 +61,7 @@ def latex(raw: object) -> str:
 
 
 def _cell(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula, unless it starts with a quote."""
+    """Put a quote before text that a spreadsheet would otherwise run as a formula."""
     return (
         f"'{value}"
         if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@"))

@@ -91,6 +91,7 @@ def _view_of(page: str) -> View:
 def render(
     records: list[Record], sources: Sequence[Path], rank_by: str | None, with_private: bool
 ) -> str:
+    """Return the HTML of all the boards, with every picture embedded."""
     import jinja2
 
     found = boards(records, rank_by)
@@ -108,6 +109,7 @@ def render(
 def _board(
     board: Board, wanted: str | None, looks: Looks, sources: Sequence[Path], with_private: bool
 ) -> dict[str, Any]:
+    """Collect what the template shows of one board."""
     rank_by = board.ranking(wanted)
     rows, names = board.rows(rank_by), board.columns(rank_by)
     tied, hidden = tied_with_best(rows, rank_by), board.private and not with_private
@@ -125,7 +127,7 @@ def _board(
                 "rank": shown[row.name],
                 "name": row.name,
                 "colour": looks[row.name]["color"],
-                "cells": [*_cells(row, names), *[(row.machine, row.machine)] * threads],
+                "cells": [*_cells(row, names), *([(row.machine, row.machine)] if threads else [])],
             }
             for row in rows
         ],
@@ -139,7 +141,7 @@ def _board(
 
 
 def _cells(row: Row, metrics: list[str]) -> Iterator[tuple[float | str, str]]:
-    """What each cell is sorted by, with the best first, and what it shows."""
+    """Yield each cell of a row as the key that sorts it, best first, and the text that it shows."""
     for name in metrics:
         yield row.loss(name) if row.scores(name) else "", with_margin(row.scores(name))
     yield -len(row.records), str(len(row.records))
@@ -148,7 +150,7 @@ def _cells(row: Row, metrics: list[str]) -> Iterator[tuple[float | str, str]]:
 
 
 def _figure(parts: dict[str, Figure], looks: Looks) -> dict[str, Any]:
-    """Empty where there is nothing to draw, as of a private gallery without its pictures."""
+    """Draw a figure for the template. Return an empty dict if it has nothing to draw."""
     if not (parts := drawing.drawable(parts)):
         return {}
     first = next(iter(parts.values()))
@@ -158,6 +160,7 @@ def _figure(parts: dict[str, Figure], looks: Looks) -> dict[str, Any]:
 
 
 def _cost(rows: list[Row], metric: str) -> dict[str, Figure]:
+    """Return each row's point in the plot of score against time, if two rows or more are timed."""
     times = [(row, row.total_seconds) for row in rows if row.scores(metric)]
     timed = [(row, seconds) for row, seconds in times if seconds is not None]
     parts: dict[str, Figure] = {}
@@ -174,7 +177,10 @@ def _cost(rows: list[Row], metric: str) -> dict[str, Figure]:
 
 
 def _training(rows: list[Row]) -> dict[str, Figure]:
-    """A panel for each model and name, since two models' losses are on no common scale."""
+    """Return each row's training curves.
+
+    Each model gets panels of its own, since two models' losses are on no common scale.
+    """
     parts: dict[str, Figure] = {}
     for row in rows:
         record = row.records[0]

@@ -23,7 +23,7 @@ def render(
     rank_by: str | None,
     target: Callable[[Board], str],
 ) -> str:
-    """The index of these boards, in order, each under the first suite that has it."""
+    """Return the index as Markdown, with each board under the first suite that has it."""
     blocks = [f"# {text(suite.title or 'Leaderboards')}", *map(text, suite.notes), LEGEND]
     if parts := cover(found, rank_by):
         caption = f"The best rows of {found[0].title}. {next(iter(parts.values())).caption}"
@@ -42,7 +42,7 @@ def render(
 
 
 def cover(found: list[Board], rank_by: str | None) -> dict[str, Figure]:
-    """The best rows' parts of the first board's first picture, if there is one."""
+    """Return the best rows' parts of the first board's first picture, unless it is private."""
     public = found and not found[0].private
     parts = next(iter(pictures(found[0], rank_by).values()), {}) if public else {}
     return dict(list(parts.items())[:ROWS_ON_COVER])
@@ -60,6 +60,7 @@ def _section(name: str, edition: Edition, rows: list[list[object]]) -> list[str]
 
 
 def _row(board: Board, wanted: str | None, target: str) -> list[object]:
+    """Return a board's line in the index, with its two best rows."""
     first, rank_by = board.first, board.ranking(wanted)
     rows, trained_on = board.rows(rank_by), first.train_on or ""
     if limit := first.protocol.get("train_limit"):
@@ -68,7 +69,8 @@ def _row(board: Board, wanted: str | None, target: str) -> list[object]:
         [text(row.name), with_margin(row.scores(rank_by))] for row in contenders(rows, rank_by)
     ]
     best, second, *_ = [*first_two, ["", ""], ["", ""]]
-    best[0] += " †" * bool(tied_with_best(rows, rank_by))
+    if tied_with_best(rows, rank_by):
+        best[0] += " †"
     return [
         link(first.task, target),
         text(first.dataset or ""),

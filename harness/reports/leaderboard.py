@@ -16,18 +16,19 @@ ROWS_DRAWN = 16
 
 
 def render(records: Iterable[Record], rank_by: str | None = None) -> str:
-    """The boards of these records for a terminal, so without pictures."""
+    """Return the boards of these records as Markdown for a terminal, so without pictures."""
     return page(boards(records, rank_by), rank_by, root=None)
 
 
 def page(found: list[Board], rank_by: str | None, root: str | None = "") -> str:
-    """One page of boards. `rank_by` ranks those that have that metric."""
+    """Return one Markdown page of boards. `rank_by` ranks those that have that metric."""
     sections = [f"## {_section(board, rank_by, root)}" for board in found]
     sections += trend_sections(found, rank_by) if root is not None else []
     return "\n\n".join(["# Leaderboard", *sections]) + "\n"
 
 
 def trend_sections(found: list[Board], rank_by: str | None) -> list[str]:
+    """Return a section for each plot of scores against a task's rate or size."""
     return [
         f"## {text(trend.title)}\n\n!{link('trend', trend.path)}\n\n"
         f"Figure: {text(next(iter(trend.parts.values())).caption)}"
@@ -36,18 +37,19 @@ def trend_sections(found: list[Board], rank_by: str | None) -> list[str]:
 
 
 def board_page(board: Board, rank_by: str | None, index: str) -> str:
+    """Return the page of a single board, which links back to `index`."""
     footer = f"The records are the JSON files in this folder. {link('All boards', index)}"
     return f"# {_section(board, rank_by, '../')}\n\n{footer}\n"
 
 
 def pictures(board: Board, rank_by: str | None) -> dict[str, dict[str, Figure]]:
-    """Each row's part of each picture, by the picture's path."""
+    """Return each row's part of each of a board's pictures, by the picture's path."""
     figures = figures_of(board.rows(board.ranking(rank_by)))
     return {_picture_path(board, name, parts): parts for name, parts in figures.items()}
 
 
 def _section(board: Board, wanted: str | None, root: str | None) -> str:
-    """A board's Markdown. `root` leads to the results folder; without one there are no pictures."""
+    """Return a board as Markdown. `root` leads to the results folder; None omits the pictures."""
     rows = board.rows(rank_by := board.ranking(wanted))
     blocks = [text(board.title), text(f"{board.conditions} Ranked by {rank_by}.")]
     blocks += [f"**{text(warning)}**" for warning in warnings(board, rows, rank_by)]
@@ -85,18 +87,19 @@ def _table(board: Board, rows: list[Row], rank_by: str, tied: set[str]) -> str:
             *(with_margin(row.scores(name)) for name in names),
             len(row.records),
             *seconds(row),
-            *[text(row.machine)] * threads,
+            *([text(row.machine)] if threads else []),
         ]
         for row in rows
     ]
-    last = ["seeds", "fit s", "evaluate s", *["threads"] * threads]
+    last = ["seeds", "fit s", "evaluate s", *(["threads"] if threads else [])]
     return table(["rank", "model", *headers, *last], cells)
 
 
 def rank_cells(rows: list[Row], rank_by: str, tied: set[str]) -> dict[str, str]:
+    """Return the text of each row's cell in the column of ranks."""
     places = ranks(rows, rank_by)
-    cells = {name: f"{rank}{' †' * (name in tied)}" for name, rank in places.items()}
-    return {row.name: cells.get(row.name, "reference" * row.reference) for row in rows}
+    cells = {name: f"{rank} †" if name in tied else str(rank) for name, rank in places.items()}
+    return {row.name: cells.get(row.name, "reference" if row.reference else "") for row in rows}
 
 
 def differ_in_threads(rows: list[Row]) -> bool:
@@ -104,16 +107,17 @@ def differ_in_threads(rows: list[Row]) -> bool:
 
 
 def seconds(row: Row) -> list[str]:
-    """A row's times to fit and to evaluate."""
+    """Return a row's times to fit and to evaluate, as text."""
     return ["" if taken is None else f"{taken:,.1f}" for taken in row.seconds]
 
 
 def arrow(score: Score) -> str:
+    """Return the sign that shows in which direction a score is better."""
     return {"lower": "↓", "higher": "↑", "nearest": f"→ {score.target or 0:g}"}[score.direction]
 
 
 def warnings(board: Board, rows: list[Row], rank_by: str) -> list[str]:
-    """What a reader must know before the table, as plain text."""
+    """Return what a reader must know before reading a board's table, as plain text."""
     found = []
     if repeats := max(record.repeats for record in board.records):
         found.append(
@@ -127,7 +131,7 @@ def warnings(board: Board, rows: list[Row], rank_by: str) -> list[str]:
 
 
 def legend(board: Board, rows: list[Row], any_tied: bool) -> list[tuple[str, str]]:
-    """Each column and mark with its meaning, as plain text."""
+    """Return each column and mark of a board with its meaning, as plain text."""
     scores = (score for record in board.records for score in record.metrics.values())
     left_out = max((score.left_out for score in scores), default=0)
     that_have = "example that has" if left_out == 1 else "examples that have"
@@ -152,7 +156,7 @@ def legend(board: Board, rows: list[Row], any_tied: bool) -> list[tuple[str, str
 
 
 def figures_of(rows: list[Row]) -> dict[str, dict[str, Figure]]:
-    """For each figure, the parts of the leading rows."""
+    """Return the leading rows' parts of each figure, by the figure's name."""
     figures: dict[str, dict[str, Figure]] = {}
     for row in rows[:ROWS_DRAWN]:
         for name, part in row.records[0].figures.items():

@@ -19,10 +19,10 @@ SECONDS = "seconds to fit and evaluate"  # the label of an axis that is logarith
 
 
 def looks_of(found: Iterable[Board]) -> Looks:
-    """A colour for each model, and a marker and a dash for each of its rows.
+    """Give each model a colour, and each of its rows a marker and a dash.
 
-    A name gives the colour, so other folders agree, unless two models here would share one.
-    Where the colours run out, those that share one are on different boards.
+    The colour follows from the model's name, so that other folders agree, unless two models here
+    would share it. Where the colours run out, models that share one are on different boards.
     """
     rows: dict[str, set[str]] = {}
     rivals: dict[str, set[str]] = {}

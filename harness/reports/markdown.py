@@ -13,7 +13,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def text(raw: object) -> str:
-    """Any text on one line, safe in a table cell, a heading or a link."""
+    """Escape any text onto one line that is safe in a table cell, a heading or a link."""
     printable = "".join(char if char.isprintable() else " " for char in str(raw))
     return _MARKUP.sub(r"\\\g<0>", " ".join(printable.split()))
 
@@ -23,17 +23,17 @@ def link(label: object, target: str) -> str:
 
 
 def table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    """A Markdown table of cells that are escaped already."""
+    """Return a Markdown table of cells that are escaped already."""
     return tabulate(rows, headers, tablefmt="github", disable_numparse=True)
 
 
 def number(value: float, like: float | None = None) -> str:
-    """A score as boards print it. `like` is the value whose decimals a margin should share."""
+    """Format a score as boards print it. A margin takes its decimals from the value `like`."""
     return f"{value:z,.{4 if abs(value if like is None else like) < 10 else 2}f}"
 
 
 def with_margin(scores: Sequence[Score]) -> str:
-    """The mean of a row's seeds and half its 95% interval. Blank without scores."""
+    """Format the mean of a row's seeds and half its 95% interval. No scores give no text."""
     if not scores:
         return ""
     value, margin = mean_and_margin(scores)

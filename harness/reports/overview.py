@@ -10,7 +10,7 @@ from .markdown import link, table, text, with_margin
 
 
 def blocks(overview: Overview, found: list[Board], target: Callable[[Board], str]) -> list[str]:
-    """Its tables, each after a line that says what it holds."""
+    """Return an overview's tables as Markdown, each after a line that says what it holds."""
     metric, groups = overview.metric, defaultdict(list)
     found = [board for board in found if metric in board.metrics]
     if not found:
@@ -19,8 +19,9 @@ def blocks(overview: Overview, found: list[Board], target: Callable[[Board], str
         return _mean_ranks(found, metric)
     by_task = overview.columns == "tasks"
     for board in found:
-        data = f" on {board.first.dataset}, trained on {board.training}"
-        shared = data * bool(board.first.dataset) if by_task else f" on {board.first.task}"
+        dataset = board.first.dataset
+        data = f" on {dataset}, trained on {board.training}" if dataset else ""
+        shared = data if by_task else f" on {board.first.task}"
         groups[shared].append(board)
     made = []
     for shared, group in groups.items():
@@ -39,6 +40,7 @@ def blocks(overview: Overview, found: list[Board], target: Callable[[Board], str
 
 
 def _data_labels(group: list[Board]) -> list[str]:
+    """Label boards by their dataset, and by their training data too where that differs."""
     names = [board.first.dataset or board.first.task for board in group]
     if len({board.first.train_on for board in group}) == 1:
         return names
@@ -46,17 +48,21 @@ def _data_labels(group: list[Board]) -> list[str]:
 
 
 def _column(rows: list[Row], metric: str) -> dict[str, str]:
-    """A board's cells, best first. The best is bold, with those that tie with it."""
+    """Return a board's cells by row, best first. Bold marks the leaders among two rows or more."""
     best = leaders(rows, metric) if len(contenders(rows, metric)) > 1 else set()
     scored = (row for row in rows if row.scores(metric))
     cells = {
-        row.name: with_margin(row.scores(metric)) + " (reference)" * row.reference for row in scored
+        row.name: with_margin(row.scores(metric)) + (" (reference)" if row.reference else "")
+        for row in scored
     }
     return {name: f"**{cell}**" if name in best else cell for name, cell in cells.items()}
 
 
 def _mean_ranks(found: list[Board], metric: str) -> list[str]:
-    """Each row's mean rank and its time. Ranks compare only on boards that have the same rows."""
+    """Return the table of each row's mean rank and time, or a line that says why there is none.
+
+    Only boards that have every row count, because ranks among different rows do not compare.
+    """
     every = {board: contenders(board.rows(metric), metric) for board in found}
     names = {row.name for rows in every.values() for row in rows}
     whole = {board: rows for board, rows in every.items() if len(rows) == len(names)}

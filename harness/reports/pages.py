@@ -1,4 +1,4 @@
-"""All the pages and pictures of a results folder: what they are, writing them, checking them."""
+"""Writes and checks the Markdown pages and the pictures of a results folder."""
 
 import difflib
 import re
@@ -146,11 +146,13 @@ def _own_page(board: Board) -> str:
 
 
 def _heading(board: Board) -> str:
+    """Return the link to a board's heading on the first page."""
     anchor = re.sub(r"[^\w -]", "", board.title.lower()).replace(" ", "-")
     return f"{PAGE}#{anchor}"
 
 
 def _problems(path: Path, content: Content) -> list[str]:
+    """Return lines that say how a file differs from its content, or none if it agrees."""
     if not path.exists():
         return [f"{path} is missing."]
     if not isinstance(content, str):

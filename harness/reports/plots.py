@@ -18,6 +18,7 @@ LEGEND_LINE, LEGEND_LETTER, LEGEND_HANDLE = 0.23, 0.08, 0.7  # inches
 
 
 def curves(parts: dict[str, Curves], looks: Looks) -> Any:
+    """Plot a panel for each series, with a line for each row."""
     names = list(dict.fromkeys(name for part in parts.values() for name in part.series))
     lines = math.ceil(len(names) / PANELS_ACROSS) or 1
     across = math.ceil(len(names) / lines)
@@ -52,6 +53,7 @@ def curves(parts: dict[str, Curves], looks: Looks) -> Any:
 
 
 def boxes(parts: dict[str, Boxes], looks: Looks) -> Any:
+    """Plot each group's boxes side by side, one for each row."""
     groups = list(dict.fromkeys(group for part in parts.values() for group in part.groups))
     canvas = _canvas(11, 3.8)
     axes, step = _panel(canvas, 1, 1, 1), 0.8 / len(parts)
@@ -96,6 +98,7 @@ def _panel(canvas: Any, *position: int) -> Any:
 
 
 def _with_legend(canvas: Any, styles: Looks) -> Any:
+    """Add a legend below the panels, and make the canvas taller by as much."""
     handles = [Line2D([], [], **style) for style in styles.values()]
     labels = [_plain(short(row)) for row in styles]
     width, height = canvas.get_size_inches()

@@ -1,4 +1,4 @@
-"""Our figures beside published ones."""
+"""Sets our scores beside the values that a paper published."""
 
 import itertools
 from collections import defaultdict
@@ -14,7 +14,7 @@ from .markdown import number, table, text, with_margin
 
 @dataclass(frozen=True)
 class Cell:
-    """A published figure, and one of our rows that answers to it."""
+    """A published value, with one of our rows that matches it."""
 
     figure: Published
     row: str
@@ -33,6 +33,7 @@ class Cell:
 
 
 def blocks(published: PublishedTable, found: list[Board]) -> list[str]:
+    """Return the Markdown that sets a published table beside our rows."""
     cells = [cell for one in published.figures for cell in _cells(one, published.metric, found)]
     tasks = [cell.figure.task for cell in cells]
     where = f" on {tasks[0]}" if (alike := len(set(tasks)) == 1) else ""
@@ -46,9 +47,10 @@ def blocks(published: PublishedTable, found: list[Board]) -> list[str]:
 
 
 def _cells(figure: Published, metric: str, found: list[Board]) -> list[Cell]:
+    """Return a cell for each row that matches a published value, or one that says "not run"."""
     cells = []
     for board in found:
-        runs = replace(board, records=[run for run in board.records if _answers(run, figure)])
+        runs = replace(board, records=[run for run in board.records if _matches(run, figure)])
         rows = runs.rows(metric)
         for row in rows:
             scores = tuple(row.scores(metric))
@@ -58,7 +60,7 @@ def _cells(figure: Published, metric: str, found: list[Board]) -> list[Cell]:
     return cells or [Cell(figure, figure.model, absence="not run")]
 
 
-def _answers(record: Record, figure: Published) -> bool:
+def _matches(record: Record, figure: Published) -> bool:
     return (
         (record.model, record.task) == (figure.model, figure.task)
         and figure.dataset in (None, record.dataset)
@@ -68,16 +70,17 @@ def _answers(record: Record, figure: Published) -> bool:
 
 
 def _table(cells: list[Cell], tasks: list[list[str]]) -> str:
-    """`tasks` has each cell's task, or nothing where all have the same."""
+    """Return the cells as a table. `tasks` has each one's task, or nothing if all share it."""
     rows = [
         [*task, *map(text, [cell.row, *cell.data]), number(cell.figure.value), *_ours(cell)]
         for cell, task in zip(cells, tasks, strict=True)
     ]
     headers = ["model", "dataset", "trained on", "published", "ours", "gap", "seeds"]
-    return table(["task"] * len(tasks[0]) + headers, rows)
+    return table(["task", *headers] if tasks[0] else headers, rows)
 
 
 def _ours(cell: Cell) -> list[str]:
+    """Return our score, its gap to the published value, and its number of seeds."""
     if not cell.scores:
         return [text(cell.absence), "", ""]
     published = cell.figure.value
@@ -86,7 +89,7 @@ def _ours(cell: Cell) -> list[str]:
 
 
 def _orderings(cells: list[Cell]) -> str:
-    """A line for each board on which two figures or more can be ranked."""
+    """Return a line for each board on which two published values or more can be ranked."""
     by_board = defaultdict(list)
     for cell in cells:
         if cell.board and cell.scores and cell.scores[0].direction != "unranked":
@@ -99,6 +102,7 @@ def _orderings(cells: list[Cell]) -> str:
 
 
 def _ordering(cells: list[Cell]) -> str:
+    """Say whether our rows are in the published order, and which pairs are not."""
     if len({cell.figure.model for cell in cells}) == len(cells):  # the table has their options
         cells = [replace(cell, row=cell.figure.model) for cell in cells]
     loss = cells[0].scores[0].loss

@@ -19,13 +19,15 @@ SAME = ("task_version", "split", "examples", "train_limit", "train_task", "data"
 
 @dataclass(frozen=True)
 class Trend:
+    """A plot of each row's scores across boards that differ in one number."""
+
     title: str
     path: str  # of its picture
     parts: dict[str, Figure]
 
 
 def trends(found: list[Board], rank_by: str | None) -> Iterator[Trend]:
-    """One for each group of boards that differ only in the numbers in their task's name."""
+    """Yield a trend for each group of boards whose tasks' names differ only in numbers."""
     groups = defaultdict(list)
     for board in found:
         first = board.first
@@ -42,7 +44,10 @@ def trends(found: list[Board], rank_by: str | None) -> Iterator[Trend]:
 
 
 def _axis(tasks: list[str]) -> tuple[str, str, list[float]] | None:
-    """The tasks' common name, and the label and values of the one quantity in which they differ."""
+    """Return the tasks' common name, and the label and values of the quantity that varies.
+
+    Return None unless exactly one quantity tells the tasks apart.
+    """
     numbers = [list(map(int, NUMBER.findall(task))) for task in tasks]
     varies = [len(set(column)) > 1 for column in zip(*numbers, strict=True)]
     varying = [[n for n, differs in zip(own, varies, strict=True) if differs] for own in numbers]
@@ -59,6 +64,7 @@ def _axis(tasks: list[str]) -> tuple[str, str, list[float]] | None:
 
 
 def _parts(along: list[tuple[float, Board]], label: str, wanted: str | None) -> dict[str, Figure]:
+    """Return each row's curve, given each board with its place along the axis."""
     rank_by = along[0][1].ranking(wanted)
     added = sorted({name for _, board in along for run in board.records for name in run.added})
     points = defaultdict(list)

@@ -21,7 +21,7 @@ SCORES = "scores/"
 
 
 def encode(chunks: Sequence[Answers]) -> bytes:
-    """An .npz file of all the chunks, in the order of the examples."""
+    """Join chunks of answers into one .npz file, in the order of the examples."""
     order = np.argsort(np.concatenate([chunk.examples for chunk in chunks]), kind="stable")
     parts = [vars(c) | {SCORES + name: one for name, one in c.scores.items()} for c in chunks]
     buffer, last = io.BytesIO(), chunks[-1]
@@ -75,7 +75,10 @@ def read_answers(record: Record, folder: Path | str = "results") -> Answers:
 
 
 def _path(record: Record, out: Path) -> Path:
-    """It holds the truth, so it is private if the data is. A digest ties it to this very result."""
+    """Return where a run's answers go: among the private files if the data is private.
+
+    The name has a digest of the score, so that answers are never taken for another result's.
+    """
     result = digest(record.metrics.get(record.rank_by))[:8]
     home = out / private.FOLDER if record.private else out
     return path_of(record, home).with_suffix(f".{result}.npz")

@@ -23,7 +23,7 @@ class Row:
     records: list[Record]
 
     def scores(self, metric: str) -> list[Score]:
-        """Each seed's. Of an added metric, only those from the latest version of its code."""
+        """Return each seed's score. For an added metric, only its latest code counts."""
         runs = [run for run in self.records if metric in run.metrics]
         latest = max(runs, key=lambda run: run.finished).added.get(metric) if runs else None
         return [run.metrics[metric] for run in runs if run.added.get(metric) == latest]
@@ -38,7 +38,7 @@ class Row:
 
     @property
     def machine(self) -> str:
-        """What its times were measured on: so many threads, or a GPU. Empty if that is unknown."""
+        """The numbers of threads, or "GPU", that its times were measured with. Empty if unknown."""
         found = (record.provenance for record in self.records if not record.outside)
         names = {"GPU" if one.get("device") == "cuda" else one.get("threads", "") for one in found}
         return ", ".join(sorted(map(str, names)))
@@ -61,6 +61,7 @@ class Row:
         return fmean(score.value for score in self.scores(metric))
 
     def loss(self, metric: str) -> float:
+        """Return the mean score as a number that is lower when better, and infinite if absent."""
         scores = self.scores(metric)
         return scores[0].loss(self.value(metric)) if scores else float("inf")
 
@@ -110,27 +111,27 @@ class Board:
 
     @cached_property
     def metrics(self) -> dict[str, Score]:
-        """A specimen of each metric that can rank, in the order of the record that has most."""
+        """One score of each metric that can rank, for its direction and meaning."""
         fullest = sorted(self.records, key=lambda record: -len(record.metrics))
         scores = {name: score for record in fullest for name, score in record.metrics.items()}
         return {name: score for name, score in scores.items() if score.direction != "unranked"}
 
     def ranking(self, wanted: str | None) -> str:
-        """The metric that is wanted, if any row has it; or else that of the latest record."""
+        """Return the metric that ranks: `wanted` if any row has it, else the latest record's."""
         if wanted and wanted in self.metrics:
             return wanted
         return max(self.records, key=lambda run: (run.status == "ok", run.finished)).rank_by
 
     def columns(self, rank_by: str) -> list[str]:
-        """The metrics, with the one that ranks first."""
+        """Return the names of the metrics, beginning with the one that ranks."""
         return sorted(self.metrics, key=lambda name: name != rank_by)
 
     def runs(self) -> dict[str, list[Record]]:
-        """Every run, failed or not, by the name of its row."""
+        """Return every run, failed or not, by the name of its row."""
         return {runs[0].row: runs for runs in _group(self.records, lambda record: record.row)}
 
     def rows(self, rank_by: str) -> list[Row]:
-        """The rows, best first. Then come those without the metric, and last the references."""
+        """Return the rows best first, then those without the metric, and last the references."""
 
         def place(row: Row) -> tuple[bool, float, float, str]:
             return row.reference, row.loss(rank_by), row.loss(row.records[0].rank_by), row.name
@@ -151,7 +152,7 @@ class Board:
         return [list(by_seed.values()) for by_seed in rows.values()]
 
     def fold_seeds(self, runs: list[Record]) -> list[Row]:
-        """A row's successful runs, the latest version first. Runs of other code are no repeats."""
+        """Fold one row's successful runs into a row for each version of its code, latest first."""
         runs = [run for run in runs if run.status == "ok"]
         rows: dict[str, Row] = {}
         for number, version in enumerate(versions(runs, by_defaults=True), 1):
@@ -160,9 +161,11 @@ class Board:
                 for name, value in version[0].resolved_options.items()
                 if any(run.resolved_options.get(name, ...) != value for run in runs)
             ]
-            notes += ["earlier code"] * any(run.run in self.outdated for run in version)
+            if any(run.run in self.outdated for run in version):
+                notes.append("earlier code")
             name = f"{runs[0].row} ({', '.join(notes)})" if notes else runs[0].row
-            name += f" ({number})" * (name in rows)
+            if name in rows:
+                name += f" ({number})"
             rows[name] = Row(name, version)
         return list(rows.values())
 
@@ -202,21 +205,22 @@ def require_metric(name: str, found: list[Board]) -> None:
 
 
 def contenders(rows: list[Row], metric: str) -> list[Row]:
-    """The rows that have a rank. They lead a board's rows."""
+    """Return the rows that have a rank: those that have the metric and are no reference."""
     return [row for row in rows if row.scores(metric) and not row.reference]
 
 
 def ranks(rows: list[Row], metric: str) -> dict[str, int]:
+    """Return each contender's rank by its name. The rows must come best first."""
     return {row.name: rank for rank, row in enumerate(contenders(rows, metric), 1)}
 
 
 def leaders(rows: list[Row], metric: str) -> set[str]:
-    """The best row, and those that tie with it."""
+    """Return the names of the best row and of those that tie with it."""
     return {row.name for row in contenders(rows, metric)[:1]} | tied_with_best(rows, metric)
 
 
 def tied_with_best(rows: list[Row], metric: str) -> set[str]:
-    """The rows after the first that a paired test cannot tell from it."""
+    """Return the names of the rows that a paired test cannot tell from the best one."""
     ranked = contenders(rows, metric)
     gaps = {r.name: telling_gap(r.scores(metric), ranked[0].scores(metric)) for r in ranked[1:]}
     p_values = {name: gap.p_value() for name, gap in gaps.items() if gap.freedom}

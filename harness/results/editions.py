@@ -37,10 +37,12 @@ class Edition(msgspec.Struct, frozen=True):
         return chosen
 
     def page(self, name: str) -> str:
+        """Return the path of the suite's page within its folder."""
         return f"{slug('suite', name)}/{'reproduction' if self.suite.published else 'overview'}.md"
 
 
 def read(folder: Path) -> dict[str, Edition]:
+    """Return a folder's editions by the names of their suites."""
     path = folder / FILE
     try:
         return msgspec.json.decode(path.read_bytes(), type=dict[str, Edition])

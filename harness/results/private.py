@@ -58,7 +58,7 @@ def keep(record: Record, out: Path) -> None:
 
 
 def with_pictures(record: Record, out: Path) -> Record:
-    """The record with its galleries, where this folder has them. Nothing needs them to be there."""
+    """Return the record with its private galleries, or as it is if this folder lacks them."""
     if _galleries(record):
         with contextlib.suppress(OSError, msgspec.DecodeError):
             content = (out / FOLDER / _name(record)).read_bytes()
@@ -68,7 +68,7 @@ def with_pictures(record: Record, out: Path) -> Record:
 
 
 def folder(out: Path) -> Path:
-    """The folder for private files, which tells git to ignore all that is in it."""
+    """Return the folder for private files, after making sure that git ignores all of it."""
     if not (ignore := out / FOLDER / ".gitignore").exists():
         write_atomically(ignore, b"*\n")
     return out / FOLDER

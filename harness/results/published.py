@@ -12,12 +12,12 @@ from ..support.progress import say
 from .records import Record, latest, read_all
 
 ENTRY_POINTS = "harness.published"  # NAME = "package", where the package's folder holds records
-PACKED = "records.json.gz"  # a list of them, in place of a file for each
+PACKED = "records.json.gz"  # all of a package's records in one file
 MARK = "published:"
 
 
 def published() -> list[Record]:
-    """Every published record, marked so that a user's run of the model is a row of its own."""
+    """Return every published record, marked so that a user's own run is a separate row."""
     points = metadata.entry_points(group=ENTRY_POINTS)
     folders = [Path(str(resources.files(point.module))) for point in points]
     records = latest(record for folder in folders for record in held_in(folder))
@@ -25,6 +25,7 @@ def published() -> list[Record]:
 
 
 def held_in(folder: Path) -> list[Record]:
+    """Read a package's records, from its packed file if it has one."""
     if (packed := folder / PACKED).exists():
         return msgspec.json.decode(gzip.decompress(packed.read_bytes()), type=list[Record])
     return read_all(folder)

@@ -38,7 +38,8 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         seed: The seed of the training holes and of the model.
         examples: The number of test examples.
         repeats: How many of them the user's own split also has in training.
-        private: Whether the data is a user's own. The record then holds no picture of it.
+        private: Whether the data is a user's own. The stored record then holds no picture of it,
+            and no error's message.
         status: "ok", or "failed". A failed run is shown, never ranked and never reused.
         error: The cause of a failure, in one line.
         metrics: Scores by name.
@@ -89,7 +90,8 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     def row(self) -> str:
         """The model with the options that the user set."""
         options = (f"{name}={spell(value)}" for name, value in sorted(self.options.items()))
-        return " ".join([self.model, *options, *["(outside)"] * self.outside])
+        name = " ".join([self.model, *options])
+        return f"{name} (outside)" if self.outside else name
 
     @cached_property
     def board(self) -> str:
@@ -107,11 +109,12 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, dict=True):
 
 
 def failed(outline: Record, error: str) -> Record:
+    """Return the record of a run that failed, given what was known before it ran."""
     return msgspec.structs.replace(outline, status="failed", error=one_line(error), finished=now())
 
 
 def one_line(error: str) -> str:
-    """An error as a record holds it: without local paths, or what JSON cannot hold."""
+    """Return an error on one line, without local paths or characters that JSON cannot hold."""
     for folder, stand_in in (Path.cwd(), "."), (Path.home(), "~"):
         if folder != folder.parent:
             error = error.replace(str(folder), stand_in)
@@ -123,19 +126,19 @@ def now() -> str:
 
 
 def folder_of(record: Record) -> str:
-    """The name of a board's folder. The digest is added last, because a long name is cut short."""
+    """Return the name of a board's folder. Its digest comes after a long name is cut short."""
     return f"{slug(record.task, record.dataset, record.train_on)}-{record.board[:8]}".lstrip("-")
 
 
 def path_of(record: Record, out: Path, status: str = "ok") -> Path:
-    """Where a record goes. A failure has a file of its own, so that it never replaces a result."""
+    """Return a record's path. A failure has its own, so that it never replaces a result."""
     identity = digest(record.board, record.model, record.options)[:8]
     name = f"{slug(record.row)}-{identity}-seed{record.seed}".lstrip("-")
     return out / folder_of(record) / (f"{name}.json" if status == "ok" else f"{name}.failed.json")
 
 
 def write(record: Record, out: Path) -> None:
-    """Store a record. A success removes its run's failure, and an unreadable file is spared."""
+    """Store a record, never over an unreadable file. A success removes its run's failure."""
     path = path_of(record, out, record.status)
     if _unreadable(path):
         path = path.with_suffix(f".{digest(record.finished)[:8]}.json")
@@ -150,6 +153,7 @@ class _Header(msgspec.Struct):
 
 
 def read(path: Path) -> Record:
+    """Read one record. A damaged file or another format raises `UsageError`."""
     content = path.read_bytes()
     try:
         if (found := msgspec.json.decode(content, type=_Header).format) != FORMAT:
@@ -180,6 +184,7 @@ def read_all(*places: Path | str) -> list[Record]:
 
 
 def latest(records: Iterable[Record]) -> list[Record]:
+    """Keep only the latest record of each run."""
     by_age = sorted(records, key=lambda record: record.finished)
     return list({record.run: record for record in by_age}.values())
 

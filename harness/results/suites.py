@@ -13,7 +13,7 @@ class _Strict(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
 
 
 class Published(_Strict, frozen=True, kw_only=True):
-    """One published figure. What it leaves open matches any run."""
+    """One value from a paper. A field that is left open matches any run."""
 
     model: str
     value: float
@@ -24,7 +24,7 @@ class Published(_Strict, frozen=True, kw_only=True):
 
 
 class PublishedTable(_Strict, frozen=True, kw_only=True):
-    """Published figures of one metric."""
+    """A table from a paper: its values of one metric."""
 
     title: str
     citation: str
@@ -53,6 +53,8 @@ class Overview(_Strict, frozen=True, kw_only=True):
 
 
 class Suite(_Strict, frozen=True, kw_only=True, omit_defaults=True):
+    """A list of grids to run, with the notes and tables of its page."""
+
     title: str = ""
     notes: list[str] = []
     plugins: list[str] = []
@@ -68,10 +70,10 @@ class Suite(_Strict, frozen=True, kw_only=True, omit_defaults=True):
         return bool(self.runs and (self.notes or self.published or self.overviews))
 
     def members(self, name: str = "") -> dict[str, "Suite"]:
-        """Its parts, and itself under this name."""
+        """Return the suites that this one includes, and itself under `name`."""
         return self.parts | {name: self}
 
     def named(self, axis: str) -> list[str]:
-        """The names that it and its parts give on an axis, in order."""
+        """Return the names that this suite and its parts give on an axis, in order."""
         layers = ((part.defaults | run) for part in self.members().values() for run in part.runs)
         return [name for layer in layers for name in listed(layer.get(axis, []))]

@@ -6,7 +6,7 @@ from .records import Record
 
 
 def versions(records: Iterable[Record], by_defaults: bool = False) -> list[list[Record]]:
-    """One model's records in groups that came from the same code, the latest group first.
+    """Group one model's records by the code that made them, the latest group first.
 
     Two runs agree if every part of `code` that both used is equal: a file that only one of them
     opened says nothing. With `by_defaults`, their options must resolve alike too.
@@ -26,7 +26,7 @@ def versions(records: Iterable[Record], by_defaults: bool = False) -> list[list[
 
 
 def outdated(records: Iterable[Record]) -> frozenset[tuple[str, str, int]]:
-    """The runs whose model has since been run with other code, on any board."""
+    """Return the runs whose model has since been run with other code, on any board."""
     by_model: dict[tuple[str, bool], list[Record]] = {}
     for record in records:
         by_model.setdefault((record.model, record.outside), []).append(record)

@@ -30,7 +30,7 @@ def installed() -> list[str]:
 
 
 def members_of(request: Request) -> tuple[dict[str, Suite], Request]:
-    """The request's suite and its parts by name, and the request with their plugins."""
+    """Return the request's suite and its parts by name, and the request with their plugins."""
     if request.suite is None:
         return {"": Suite()}, request
     suite = load(request.suite)
@@ -39,14 +39,18 @@ def members_of(request: Request) -> tuple[dict[str, Suite], Request]:
 
 
 def entries(suite: Suite) -> list[Request]:
-    """Each entry with the defaults filled in, and its own options only."""
+    """Return a request for each of a suite's runs, with every default but the options filled in."""
     return [Request.of(SUITE, **suite.defaults | {"options": {}} | entry) for entry in suite.runs]
 
 
 def expand(
     members: Mapping[str, Suite], request: Request, place: Place
 ) -> list[tuple[str, Request]]:
-    """Each member's entries as a request changes them: names select, and the rest overrides."""
+    """Return a request for each run of these suites, with its suite's name.
+
+    The models, tasks and data that `request` names select among the runs. Its other settings
+    override theirs.
+    """
     if request.suite is None:
         return [("", request)]
     wanted, every = (
@@ -80,7 +84,7 @@ def expand(
 
 
 def edition(suite: Suite, request: Request, jobs: list[Job], beside_published: bool) -> Edition:
-    """What a folder remembers of this run of a suite. Choosing among its runs is no change."""
+    """Return what a folder remembers of this run of a suite. A selection counts as no change."""
     settings = request.given(
         [n for n in SUITE if n not in (*SELECTORS, "options", "device", "metric", "keep_answers")]
     )
@@ -94,7 +98,7 @@ def edition(suite: Suite, request: Request, jobs: list[Job], beside_published: b
 
 
 def publishable(suite: Suite) -> Suite:
-    """The suite as a results folder keeps it, since that may get published."""
+    """Return the suite as a results folder keeps it: without local paths or private names."""
     return msgspec.structs.replace(
         suite,
         plugins=[],
@@ -113,7 +117,7 @@ def _publishable_entry(entry: dict[str, Any]) -> dict[str, Any]:
 
 
 def load(name: str | Path, included: bool = False) -> Suite:
-    """An installed suite or a file, checked as far as it can be without its plugins."""
+    """Read an installed suite or a file, and check what can be checked without its plugins."""
     path = Path(name) if _is_file(name) else _installed_file(str(name))
     try:
         suite = msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), Suite)
@@ -138,7 +142,7 @@ def _is_file(name: str | Path) -> bool:
 
 
 def _options(given: Mapping[str, Any], entries: list[Request], place: Place) -> dict[str, Any]:
-    """The given options by model. Without any, no model is imported."""
+    """Sort the given options by model. If there are none, no model is imported."""
     models = listed([model for entry in entries for model in entry.model])
     return place.call(options_by_model, models, _flat(given, models)) if given else {}
 

@@ -61,7 +61,7 @@ def sweep(
 
         def keep(job: Job, record: Record, answered: bytes | None) -> None:
             verb = "Failed:" if record.error else "Reused" if record == job.stored else "Finished"
-            if record.run in earlier:  # if it was reused, its code is back and is the latest again
+            if record.run in earlier:  # its code is in use again, so it must count as the latest
                 record = msgspec.structs.replace(record, finished=records.now())
             if record.outside:  # reading its answers says nothing of the model's speed
                 record = msgspec.structs.replace(record, seconds=Seconds(0, request.seconds or 0))
@@ -98,7 +98,7 @@ def publish(out: Path, made: dict[str, Edition]) -> list[Record]:
 
 
 def _distinct(jobs: list[Job], request: Request) -> list[Job]:
-    """One job for each file, with the record that is in it."""
+    """Keep one job for each record's file, and give it the record that is stored there."""
     found: dict[Path, Job] = {}
     for job in jobs:
         assert job.outline

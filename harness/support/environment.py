@@ -30,7 +30,7 @@ except Exception as error:
 
 @functools.cache
 def _probed() -> int | str:
-    """How many GPUs torch can use, or why none. It is asked in another process."""
+    """Return how many GPUs torch can use, or why none. Another process tries them."""
     try:
         ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
     except OSError:
@@ -40,12 +40,16 @@ def _probed() -> int | str:
 
 
 def gpus() -> int:
+    """Return the number of GPUs on which torch can run a kernel."""
     return found if isinstance(found := _probed(), int) else 0
 
 
 @functools.cache
 def choose_device(wanted: str) -> str:
-    """A GPU only if a kernel runs on it. Where there is a driver, this says once why not."""
+    """Return "cuda" if it is allowed and a kernel runs there, and otherwise "cpu".
+
+    Where there is a driver but no kernel runs, this says why, once.
+    """
     if wanted == "cpu" or gpus():
         return "cpu" if wanted == "cpu" else "cuda"
     if wanted == "cuda":
@@ -56,7 +60,7 @@ def choose_device(wanted: str) -> str:
 
 
 def provenance(device: str) -> dict[str, Any]:
-    """Where a record was made, with nothing that identifies a user or a host."""
+    """Describe where a record was made, with nothing that identifies a user or a host."""
     return {
         "versions": _versions(),
         "commit": _output("git", "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"),
@@ -87,6 +91,7 @@ def _threads() -> int:
 
 @functools.cache
 def _output(*command: str) -> str | None:
+    """Return what a command prints, or None if it fails."""
     with contextlib.suppress(OSError, subprocess.CalledProcessError):
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
     return None

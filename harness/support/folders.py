@@ -26,11 +26,12 @@ def cache_dir() -> Path:
 
 
 def slug(*words: str | None) -> str:
-    """Any text as part of a file name: one path component, and never a hidden one."""
+    """Reduce any text to part of a file name: one path component, and never a hidden one."""
     return re.sub(r"[^a-z0-9]+", "-", " ".join(filter(None, words)).lower())[:60].strip("-")
 
 
 def check_apart(data: Path, out: Path) -> None:
+    """Refuse an output folder that lies inside the data."""
     if out.resolve().is_relative_to(data.resolve()):
         raise UsageError(
             f"--out {out} is inside {data}, where its pictures would be taken for data. "
@@ -40,6 +41,7 @@ def check_apart(data: Path, out: Path) -> None:
 
 @contextlib.contextmanager
 def writing_to(out: Path) -> Iterator[None]:
+    """Report an `OSError` in this block as a `UsageError` that names the output folder."""
     try:
         yield
     except OSError as error:

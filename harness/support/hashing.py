@@ -30,6 +30,7 @@ def file_digest(path: Path) -> str:
 
 
 def _pieces(value: Any) -> Iterator[Any]:
+    """Yield the bytes that stand for a value in a digest."""
     if isinstance(value, np.ndarray) and value.dtype != object:
         yield f"{value.dtype.str}{value.shape}".encode()
         rows = np.atleast_1d(value)

@@ -23,11 +23,12 @@ class Progress(Protocol):
 
 
 def silent(items: Collection[T], label: str = "") -> Iterator[T]:
+    """Iterate over the items without showing any progress."""
     return iter(items)
 
 
 def reporter(subject: str) -> Progress:
-    """A reporter whose labels start with `subject`."""
+    """Return a `Progress` whose labels start with `subject`."""
 
     def report(items: Collection[T], label: str = "") -> Iterator[T]:
         show = _bar if _on_terminal() else _lines
@@ -37,6 +38,7 @@ def reporter(subject: str) -> Progress:
 
 
 def say(message: str) -> None:
+    """Print a line on standard error."""
     # One write, so that lines from several workers never run into each other.
     print(f"{message}\n", end="", file=sys.stderr, flush=True)
 
@@ -65,7 +67,7 @@ def _bar(items: Collection[T], label: str) -> Iterator[T]:
 
 
 def _lines(items: Collection[T], label: str) -> Iterator[T]:
-    """From a thread, so that a single long item shows that it is alive too."""
+    """Yield the items, while a thread prints progress, so that one long item shows life too."""
     start, done, finished = time.monotonic(), 0, threading.Event()
 
     def report() -> None:

@@ -13,7 +13,7 @@ _pending: list[int] = []  # the seed that torch gets if a model imports it in th
 
 
 def generator(*names: str | int) -> np.random.Generator:
-    """A generator that depends on `names` and on nothing that ran before."""
+    """Return a random generator that depends on `names` and on nothing that ran before."""
     return np.random.default_rng(_entropy(names))
 
 
@@ -30,7 +30,7 @@ def seed_globals(*names: str | int) -> None:
 
 @contextlib.contextmanager
 def globals_restored() -> Iterator[None]:
-    """For work in the caller's process, whose own random numbers must go on as if without it."""
+    """Restore the global generators after this block, so that the caller's numbers are unmoved."""
     python, numpy, torch = random.getstate(), np.random.get_state(), sys.modules.get("torch")
     with contextlib.ExitStack() as exits:
         if torch:  # asking for a GPU's state would start CUDA

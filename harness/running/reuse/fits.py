@@ -22,6 +22,8 @@ MOST_BYTES = 10 * 2**30
 
 @dataclass(frozen=True)
 class Fit:
+    """A fitted model, with how long its training took and what it logged."""
+
     model: Any
     seconds: float
     curves: dict[str, Curve] = field(default_factory=dict)
@@ -42,14 +44,17 @@ class Fits:
         self._latest: tuple[str | None, dict[str, Fit]] = None, {}
 
     def from_memory(self, keys: Keys, fit: Callable[[], Fit]) -> Fit:
-        """A copy of a kept fit, or a new one. Those of the latest model, data and seed are kept."""
+        """Return a copy of a fit that is in memory, or call `fit` and keep a copy.
+
+        Only fits of the latest model, data and seed are kept.
+        """
         if self._latest[0] != keys.fit.known:
             self._latest = keys.fit.known, {}
         kept = self._latest[1]
         if found := next(filter(None, map(kept.get, keys.of_fit())), None):
             return copy.deepcopy(found)
         made = fit()
-        # One that holds a lock or a graph, say, cannot be copied, and is fitted again next time.
+        # A model that cannot be copied, as with a lock or a graph in it, is fitted anew each time.
         with contextlib.suppress(Exception):
             if keys.of_fit():
                 spare = Fit(copy.deepcopy(made.model), made.seconds, made.curves)
@@ -60,7 +65,7 @@ class Fits:
     def from_disk(
         self, keys: Keys, fit: Callable[[], Fit], blank: Callable[[], Any], name: str
     ) -> Fit:
-        """A stored fit, loaded into the model that `blank` makes; or a new one, which is stored."""
+        """Load a stored fit into the model that `blank` makes, or call `fit` and store that."""
         home = cache_dir() / "fits"
         with contextlib.ExitStack() as stack:
             with _cache_is_optional(), self._untimed():
@@ -74,17 +79,18 @@ class Fits:
             keys.fit.remember()
             if names := keys.of_fit():
                 with _cache_is_optional():
-                    for key in names:  # with --force, the other must not be found first
+                    for key in names:  # after --force, a fit under the other key is stale
                         shutil.rmtree(home / key, ignore_errors=True)
                     _store(made, folder := home / names[made.looked_at_corruption()])
                     self._stored_here.add(folder.name)
                     _make_room(folder)
-                    # Later runs meet the stored copy. So does this one, and their scores agree.
+                    # Later runs use the stored copy, so this one does too, to score the same.
                     return _load(blank, folder, name) or made
             return made
 
 
 def _load(blank: Callable[[], Any], folder: Path, name: str) -> Fit | None:
+    """Return the fit that is stored in a folder, or None if it is absent or unusable."""
     if not folder.exists():
         return None
     model = blank()
@@ -126,7 +132,7 @@ def _store(fit: Fit, folder: Path) -> None:
 
 
 def _make_room(newest: Path) -> None:
-    """Remove the fits that were used longest ago, while the others pass `MOST_BYTES`."""
+    """Remove the least recently used fits, until those beside `newest` fit in `MOST_BYTES`."""
     with contextlib.suppress(FileNotFoundError):  # another process is doing the same
         receipts = sorted(newest.parent.glob("*/receipt"), key=lambda path: -path.stat().st_mtime)
         total = 0

@@ -1,4 +1,4 @@
-"""All that makes two runs the same.
+"""Keys: digests of all that makes two fits, or two runs, the same.
 
 A record's `code` says which runs may share a row: those from the same source, that read the same
 files. A key says when a stored fit or record may stand for a new one, and so covers libraries,
@@ -48,7 +48,7 @@ class Code:
 
     Attributes:
         source: A digest of its modules, which is the same on any machine.
-        installed: The same of those that a cluster must have installed, and of the core.
+        installed: A digest of the core and of the modules that a cluster must have installed.
         surroundings: A digest of its libraries and its package's data. None for a class that was
             handed straight to a function, and so may depend on anything in its process.
     """
@@ -90,14 +90,17 @@ class Code:
             )
 
     def is_current(self) -> bool:
-        """Whether the files on disk are those that this process runs."""
+        """Tell whether the source files on disk are those that this process runs."""
         return all(
             stamp(file) == then == watching.imported.get(file, then)
             for file, then in self._stamps.items()
         )
 
     def opened(self) -> dict[Path, Stamp]:
-        """The files that it has read in this process, as they were then. Its outputs are not."""
+        """Return the files that this code has read and the folders that it has listed.
+
+        Each has its stamp of that moment. Files that the code wrote itself are left out.
+        """
         found: dict[Path, Stamp] = {path: now for path in self._named if (now := stamp(path))}
         pending = list(self.files)
         while pending:
@@ -109,10 +112,11 @@ class Code:
         return found
 
     def contents(self, files: Iterable[Path]) -> dict[str, str]:
-        """Each file's hash, by a digest of its place beside the plugin: records hold no path."""
+        """Return each file's hash, under a digest of its relative path: records hold no path."""
         return {digest(os.path.relpath(path, self.home)): _hash(path) for path in files}
 
     def _is_input(self, path: Path, then: Stamp) -> bool:
+        """Tell whether a path that the code read could have changed its results."""
         if path.suffix in BY_PRODUCTS or path.is_relative_to(cache_dir().absolute() / "fits"):
             return False
         if is_library(path) and not any(map(path.is_relative_to, self._own)):
@@ -137,7 +141,7 @@ class Key:
     basis: "Key | None" = None  # of a run, its fit's
 
     def value(self) -> str | None:
-        """The key as things stand."""
+        """Return the key for the files as they are now, or None if nothing may be reused."""
         if self.known is None or not self.code.is_current():
             return None
         if any(stamp(path) != then for path, then in self.code.opened().items()):
@@ -149,12 +153,16 @@ class Key:
         return digest(self.known, basis, self.code.contents(self._files()), folders)
 
     def remember(self) -> None:
+        """Store the list of opened files, so that the next process can hash them in advance."""
         if self.known and (files := self._files()):
             with contextlib.suppress(OSError):  # the next key then differs, which is safe
                 write_atomically(self._memo(), msgspec.json.encode(sorted(map(str, files))))
 
     def parts(self) -> dict[str, str]:
-        """Its part of a record's `code`. What changed after it was read is like nothing else."""
+        """Return this key's part of a record's `code`.
+
+        A file that changed after it was read gets a digest that matches no other run's.
+        """
         code, opened = self.code, self.code.opened()
         parts = {
             code.name: code.source if code.is_current() else digest(code.source, _THIS_PROCESS)
@@ -190,7 +198,7 @@ class Key:
         return files | self.code.opened().keys()
 
     def _memo(self) -> Path:
-        """Where the opened files are listed. Each checkout of the same code has its own list."""
+        """Return the file that lists the opened files. Each checkout of the code has its own."""
         return cache_dir() / "opened" / digest(self.known, str(self.code.home), str(Path.cwd()))
 
 
@@ -203,7 +211,10 @@ class Training:
 
     @classmethod
     def of(cls, cases: Cases[Any], task: Code | None) -> Self:
-        """Make them. A corruption is known by what it does, so equal ones share a fit."""
+        """Digest the training data and the corruption.
+
+        A corruption is tried on some examples and known by its result, so equal ones share a fit.
+        """
         try:
             data = digest(cases.train)
         except TypeError:
@@ -237,7 +248,10 @@ class Keys:
         training: Training,
         scored: str,
     ) -> Self:
-        """Make them. `options` are all of the model's, and `scored` stands for the test data."""
+        """Return the keys of a job's fit and record.
+
+        `options` are all of the model's, and `scored` is a digest of the test data.
+        """
         # A fit that is kept in memory is a copy of the whole model, so there every option counts.
         unread = model.cls.query_options if can_be_stored(model.cls) else ()
         read = {name: value for name, value in options.items() if name not in unread}
@@ -255,19 +269,23 @@ class Keys:
         return cls(fit, run, training.corruption, shared if knowable else None)
 
     def of_fit(self) -> list[str]:
-        """For a fit that never looked at the corruption, and for one that did; or no key at all."""
+        """Return the keys of a fit that ignored the corruption and of one that looked at it.
+
+        The list is empty where no fit may be reused.
+        """
         return [key, digest(key, self.corruption)] if (key := self.fit.value()) else []
 
     def of_run(self) -> str | None:
+        """Return the key of the job's record, or None if no record may be reused."""
         parts = [key.value() for key in self.run]
         return digest(parts) if all(parts) else None
 
     def stand_for(self, stored: Record) -> bool:
-        """Whether running the job would give this record's own scores again."""
+        """Tell whether running the job would give this stored record's scores again."""
         return stored.status == "ok" and stored.key is not None and stored.key == self.of_run()
 
     def code(self) -> dict[str, str]:
-        """A record's `code`."""
+        """Return the digests of source and opened files that a record holds as `code`."""
         return {name: part for key in (self.fit, *self.run) for name, part in key.parts().items()}
 
     def remember(self) -> None:
@@ -276,7 +294,7 @@ class Keys:
 
 
 def of_metric(code: Code) -> Key:
-    """An added metric has a key of its own, so that adding one leaves a run's key as it was."""
+    """Return an added metric's own key. It is separate, so adding one changes no run's key."""
     return Key(code.surroundings and digest(code.source, code.surroundings), code, {})
 
 
@@ -285,7 +303,7 @@ def can_be_stored(model: type) -> bool:
 
 
 def _when_imported(name: str, path: Path) -> Stamp:
-    """The stamp of the version that this process runs or will run, or None if that is unknown."""
+    """Return the stamp of the module as this process runs it, or None if that is unknown."""
     now = stamp(path)
     if str(path) in watching.imported or name not in sys.modules:
         return watching.imported.get(str(path), now)
@@ -305,11 +323,12 @@ def _core() -> str:
 
 
 def _core_is_current() -> bool:
+    """Tell whether the core's files are unchanged since this process loaded them."""
     return not any(_LOADED <= path.stat().st_mtime_ns <= time.time_ns() for path in _core_files())
 
 
 def _of_sources(files: Iterable[Path]) -> str:
-    """Whatever their folders and line ends."""
+    """Digest source files by name and text, whatever their folders and line ends."""
     texts = ((path.name, path.read_bytes().replace(b"\r\n", b"\n")) for path in files)
     return digest(sorted((name, hashlib.sha256(text).hexdigest()) for name, text in texts))
 
@@ -330,6 +349,7 @@ def _hash(path: Path) -> str:
 
 @functools.lru_cache(4096)
 def _hash_of_version(path: Path, version: Stamp) -> str:
+    """Hash a file's content or a folder's names. `version` only serves as the cache's key."""
     try:
         return digest(ascii(names_in(path))) if path.is_dir() else file_digest(path)
     except OSError:

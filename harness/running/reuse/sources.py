@@ -26,13 +26,15 @@ _FILE_NAME = re.compile(r"[\w./-]{1,200}\.[a-z]\w*")
 
 @dataclass
 class Sources:
+    """The modules, libraries and named files that a plugin's source leads to."""
+
     modules: dict[str, Path] = field(default_factory=dict)
     libraries: set[str] = field(default_factory=set)  # top-level names
     mentioned: set[Path] = field(default_factory=set)  # files that strings in the modules may name
 
 
 def sources_of(modules: Iterable[str], packages: Collection[str]) -> Sources:
-    """These modules and those that they import, read from the source so that late imports count.
+    """Find these modules and all that they import, from the source so that late imports count.
 
     Imports are followed through `packages` and through all code that is not installed.
     """
@@ -56,7 +58,7 @@ def sources_of(modules: Iterable[str], packages: Collection[str]) -> Sources:
 
 
 def neighbours(plugin: Path) -> dict[str, bytes]:
-    """A loaded plugin file and the files beside it that it imports, names or has read."""
+    """Return a loaded plugin file, with those beside it that it imports, names or has read."""
     loaded = list(sys.modules.items())
     found = sources_of(
         (n for n, m in loaded if inspect.getattr_static(m, "__file__", 0) == str(plugin)), ()
@@ -71,27 +73,30 @@ def neighbours(plugin: Path) -> dict[str, bytes]:
 
 
 def is_library(path: Path) -> bool:
-    """Whether a file came with Python, with an installed package or with the harness."""
+    """Tell whether a file came with Python, with an installed package or with the harness."""
     homes = Path(sysconfig.get_path("stdlib")), CORE
     return not _INSTALLED.isdisjoint(path.parts) or any(map(path.is_relative_to, homes))
 
 
 def package_data(modules: Iterable[Path]) -> set[Path]:
-    """The files that are no Python, in the packages of these modules but not in subpackages."""
+    """Return the data files in these modules' packages, leaving out subpackages."""
 
     def below(folder: Path) -> Iterator[Path]:
         for path in folder.iterdir():
             if path.name.startswith((".", "__pycache__")) or (path / "__init__.py").exists():
                 continue
-            yield from below(path) if path.is_dir() else [path] * (path.suffix != ".py")
+            if path.is_dir():
+                yield from below(path)
+            elif path.suffix != ".py":
+                yield path
 
     return {file for path in modules if path.name == "__init__.py" for file in below(path.parent)}
 
 
 def distributions(libraries: Collection[str]) -> dict[str, str]:
-    """A digest of each distribution that provides one of these, or that such a one requires.
+    """Return a digest of each distribution that these libraries come from or require.
 
-    `importlib.metadata` would take a fifth of a second over it, in every run.
+    It reads the metadata itself: `importlib.metadata` would add a fifth of a second to every run.
     """
     infos: dict[str, Path] = {}
     for folder in reversed(sys.path):
@@ -115,7 +120,7 @@ def distributions(libraries: Collection[str]) -> dict[str, str]:
 
 
 def behaviour(cls: type) -> tuple[str, set[Path]]:
-    """A digest of a class as it is in memory, with all that it refers to; and its code's files.
+    """Digest a class as it is in memory, with all that it refers to. Return its files too.
 
     A class in a notebook has no file to read, and one in a script shares its file with the calls.
     """
@@ -181,7 +186,7 @@ def _part(info: Path, name: str) -> bytes:
 
 
 def _roots(top: str) -> list[Path]:
-    """The file of a top-level module, or the folders of a package."""
+    """Return the file of a top-level module, or the folders of a package."""
     if (module := sys.modules.get(top)) is not None:
         places = getattr(module, "__path__", None) or [getattr(module, "__file__", None)]
     elif top.isidentifier() and (spec := importlib.util.find_spec(top)):
@@ -192,7 +197,7 @@ def _roots(top: str) -> list[Path]:
 
 
 def _file_of(name: str) -> Path | None:
-    """Found without importing anything."""
+    """Find a module's file without importing anything."""
     top, *rest = name.split(".")
     for root in _roots(top):
         path = root.joinpath(*rest)
@@ -204,7 +209,7 @@ def _file_of(name: str) -> Path | None:
 
 @functools.lru_cache(256)
 def _read(source: bytes, package: str) -> tuple[set[str], set[str]]:
-    """The modules that a source may import, and its strings that look like the names of files."""
+    """Return the modules that a source may import, and its strings that look like file names."""
     imports, strings = set(), set()
     try:
         nodes = list(ast.walk(ast.parse(source)))
