@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import harness
+from harness.results import private
 
 NOISY = """
 import os
@@ -122,13 +123,13 @@ def test_a_fault_costs_only_its_own_row(run, fault, error):
     faulty, coin = run(["faulty", "coin"], options={"fault": fault})
     assert (faulty.status, faulty.metrics, coin.status) == ("failed", {}, "ok")
     assert error in faulty.error
-    assert faulty in harness.read_records("results")
+    assert private.publishable(faulty) in harness.read_records("results")
 
 
 def test_a_failure_gives_exit_1_and_its_traceback_on_request(cli, command):
     result = cli(*command("--model faulty --traceback"))
     assert result.returncode == 1
-    assert "no luck" in result.stdout
+    assert "RuntimeError (zoo.py" in result.stdout
     assert "raise RuntimeError(self.message)" in result.stderr
 
 
