@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from ...errors import AnswerError, UsageError, blamed_on
 from ...support.files.members import members
 from . import text
-from .cells import numbers
 from .column import Column
+from .notation import numbers
 from .table import Table
 
 ROUNDING = 1e-5  # of a known number, or of its column's spread: single precision, and few digits

@@ -13,9 +13,10 @@ from ...errors import UsageError
 from ...support.files.names import words
 from ..images.images import Mask
 from ..reading import MOST_CATEGORIES, number_or_text
-from .cells import BLANKS, DATE, NUMBERS, SIGNS, WITH_UNIT, WORDS, numbers
 from .column import Column
+from .notation import DATE, NUMBERS, WITH_UNIT, WORDS, numbers
 
+BLANKS, SIGNS = {"", "?"}, {"none", "-", "--", ".", "#div/0!", "#value!", "#num!"}
 FEWEST_TELLING = 20  # distinct values. Fewer do not show that a column is an identifier.
 SENTENCE = 5  # words
 NAMES_OF_IDENTIFIERS = {"id", "uuid", "index", "idx", "key", "unnamed"}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from .cells import is_gap, is_number
+from .notation import is_gap, is_number
 
 SAMPLED = 1000  # rows that say what a column holds
 
