@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ..contract.context import Context
 from ..contract.interfaces import Model
-from ..contract.queries import CHUNK, LOG_PROB, SAMPLE
+from ..contract.queries import CHUNK, LOG_PROB, PREDICT, SAMPLE
 from ..kinds.images.images import Images
 from ..support import seeding
 from .subject import CheckFailed, NotApplicable, Subject, blamed_on
@@ -25,6 +25,9 @@ RELATIVE_ROUNDING = 1e-5
 MOST_NORMALISATION_IMAGES = 2000
 COPIES, SEEDS = 32, 12
 MOST_VARIANCE_RATIO = 5  # independent draws exceed it less than once in a million
+COMPARED_DRAWS = 32
+NEGLIGIBLE_DISTANCE = 0.05  # in deviations, on average over the hidden values
+MOST_CHANCE_RATIO = 2  # of a distance between two answers to the one that chance gives
 
 
 def answers_are_valid(subject: Subject) -> None:
@@ -159,6 +162,37 @@ def inputs_are_left_unchanged(subject: Subject) -> None:
             require_unchanged(call, given, call.inputs)
 
 
+def independent_of_units(subject: Subject) -> None:
+    """Other offsets and units of the data change an answer no more than chance does.
+
+    Rounding can send a sound fit another way. So the yardstick is a fit with another seed to the
+    same examples in reverse order, and draws are compared as sorted sets.
+    """
+    completing = dict.fromkeys(trial for trial, _, _ in _completing_calls(subject))
+    trials = [trial for trial in completing if hasattr(trial.cases.train, "in_other_units")]
+    if not trials:
+        raise NotApplicable("the model's data has no units")
+    for trial in trials:
+        train, fitted = trial.cases.train, subject.fitted(trial)
+        converted, convert_back = train.in_other_units()
+        with _given("numbers with a large offset, or in other units"):
+            other = _fit_to(subject, trial, converted)
+            found = [convert_back(one) for one in _completions(subject, other, converted)]
+        usual = _completions(subject, fitted, train)
+        if (distance := _distance(train, usual, found)) <= NEGLIGIBLE_DISTANCE:
+            continue
+        reseeded = copy.copy(subject)
+        reseeded.job = dataclasses.replace(subject.job, seed=1)
+        again = _completions(subject, _fit_to(reseeded, trial, train[::-1]), train, seed=1)
+        chance = _distance(train, usual, again)
+        if distance > NEGLIGIBLE_DISTANCE + MOST_CHANCE_RATIO * chance:
+            raise CheckFailed(
+                f"Other offsets and units moved the answers by {distance:.2f} standard deviations, "
+                f"and another seed by {chance:.2f}. Standardise each column in double precision "
+                "before anything else, and convert the answer back in double precision too."
+            )
+
+
 def log_prob_is_normalised(subject: Subject) -> None:
     """An all-hidden image has probability 1, and summing over a pixel equals hiding it.
 
@@ -218,6 +252,7 @@ CHECKS: tuple[Callable[[Subject], None], ...] = (
     examples_get_their_own_noise,
     independent_of_the_batch,
     inputs_are_left_unchanged,
+    independent_of_units,
     log_prob_is_normalised,
     stored_and_loaded_alike,
 )
@@ -259,6 +294,26 @@ def _difference(subject: Subject, trial: Trial, other: Model) -> Call | None:
             same_seed_same_answer(subject)  # the likelier cause, if it fails too
             return call
     return None
+
+
+def _fit_to(subject: Subject, trial: Trial, train: Any) -> Model:
+    return subject.fit(trial, lambda _: copy.deepcopy(train))
+
+
+def _completions(subject: Subject, model: Model, batch: Any, seed: int = 0) -> list[NDArray[Any]]:
+    """Return the model's prediction and its sorted draws, of which it may offer only one."""
+    found = []
+    if PREDICT.offered_by(model):
+        found.append(subject.ask(model, Call(PREDICT, (batch,)), seed))
+    if SAMPLE.offered_by(model):
+        found.append(np.sort(subject.ask(model, Call(SAMPLE, (batch, COMPARED_DRAWS)), seed), 0))
+    return found
+
+
+def _distance(batch: Any, some: list[NDArray[Any]], others: list[NDArray[Any]]) -> float:
+    """Return the mean distance over the hidden values, for the query where it is largest."""
+    pairs = zip(some, others, strict=True)
+    return max(batch.distances(*pair)[..., ~batch.observed].mean() for pair in pairs)
 
 
 def _in_chunks(subject: Subject, model: Model, call: Call) -> NDArray[Any]:

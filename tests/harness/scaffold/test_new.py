@@ -30,7 +30,7 @@ def test_a_new_package_passes_its_own_test_and_gets_a_row(tmp_path):
     project = tomllib.loads(Path("my-model/pyproject.toml").read_text())["project"]
     file = f"my-model/{project['entry-points']['harness']['my-model']}.py"
     assert not any("harness" in requirement for requirement in project["dependencies"])
-    assert "10 passed, 1 skipped" in run("pytest my-model")
+    assert "10 passed, 2 skipped" in run("pytest my-model")
     (record,) = harness.run("my-model", "inpaint-12x12", plugins=[file], limit=50, train_limit=500)
     assert record.metrics["energy"].value < 0.32  # a coin scores 0.35
     written = [path for path in Path("my-model").rglob("*") if path.suffix in (".yml", ".md")]
@@ -56,7 +56,9 @@ def test_the_example_package_conforms_and_beats_the_floor(monkeypatch):
     package = ROOT / "examples" / "bars"
     monkeypatch.setenv("PYTHONPATH", str(package))
     plugin = shlex.join(["--plugin", str(package / "bars" / "__init__.py")])
-    assert run(f"harness check {plugin} --model pixel-mixture").endswith("11 passed.\n")
+    assert run(f"harness check {plugin} --model pixel-mixture").endswith(
+        "11 passed, 1 not applicable.\n"
+    )
     run(f"harness run {plugin} --model pixel-mixture --model mean --dataset bars --task lost-rows")
     energy = {one.model: one.metrics["energy"] for one in harness.read_records("results")}
     assert energy["pixel-mixture"].high < energy["mean"].low

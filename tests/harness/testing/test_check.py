@@ -4,8 +4,10 @@ from typing import ClassVar
 
 import numpy as np
 import pytest
+from sklearn.impute import KNNImputer
 
 import harness
+from harness.kinds.tables.units import in_other_units
 from harness.testing import CHECKS, CheckFailed, NotApplicable, Subject, checks
 
 
@@ -194,6 +196,61 @@ class OnlySaves(harness.Model):
     def save(self, folder): ...
 
 
+class SoundOnTables(harness.Model):
+    """Each number is the mean of the nearest rows, once the columns are standardised."""
+
+    handles = (harness.Table,)
+
+    def fit(self, train, ctx):
+        self.means, self.scales = train.moments()
+        self.imputer = KNNImputer(n_neighbors=10).fit(self.rows(train))
+
+    def predict(self, table, ctx):
+        values = self.means + self.scales * self.imputer.transform(self.rows(table))
+        return np.where(table.whole, values.round(), values)
+
+    def rows(self, table):
+        return np.where(table.observed, (table.values - self.means) / self.scales, np.nan)
+
+
+@caught_by(checks.independent_of_units, "Standardise each column")
+class MeasuresInRawUnits(SoundOnTables):
+    def fit(self, train, ctx):
+        self.means, self.scales = 0, 1
+        self.imputer = KNNImputer(n_neighbors=10).fit(self.rows(train))
+
+
+@caught_by(checks.independent_of_units, "double precision")
+class AnswersInSinglePrecision(SoundOnTables):
+    def predict(self, table, ctx):
+        return super().predict(table, ctx).astype(np.float32)
+
+
+@caught_by(checks.independent_of_units, "Other offsets and units")
+class AddsNoiseOfAFixedSize(SoundOnTables):
+    def sample(self, table, draws, ctx):
+        noise = ctx.rng.normal(0, 1, (draws, *table.values.shape))
+        return self.predict(table, ctx) + noise * ~table.whole
+
+
+class FollowsTheRounding(SoundOnTables):
+    """As a forest with a fixed seed does: the last bits of the data send its fit another way."""
+
+    def fit(self, train, ctx):
+        rng = np.random.default_rng(list(train.values.tobytes()))
+        super().fit(train[rng.integers(len(train), size=len(train))], ctx)
+
+
+@pytest.fixture(autouse=True)
+def _tables_have_units(monkeypatch):
+    monkeypatch.setattr(harness.Table, "in_other_units", in_other_units, raising=False)
+
+
+@pytest.mark.parametrize("model", [SoundOnTables, FollowsTheRounding])
+def test_chance_is_not_blamed_on_the_units(model):
+    assert statuses(Subject(model))[checks.independent_of_units] == "passed"
+
+
 def statuses(subject):
     found = {}
     for check in CHECKS:
@@ -205,8 +262,12 @@ def statuses(subject):
     return found
 
 
-def test_a_sound_model_passes_every_check():
-    assert set(statuses(Subject(Sound)).values()) == {"passed"}
+def not_passed(subject):
+    return {check: status for check, status in statuses(subject).items() if status != "passed"}
+
+
+def test_a_sound_model_passes_every_check_of_images():
+    assert not_passed(Subject(Sound)) == {checks.independent_of_units: NotApplicable}
 
 
 @pytest.mark.parametrize(("model", "check", "advice"), FAULTS)
@@ -251,7 +312,7 @@ def test_a_model_is_tried_on_what_it_accepts():
 
 def test_a_dataset_and_a_task_can_be_named(toy):
     subject = Subject(Sound, plugins=[toy], dataset="toy", task="inpaint-3x3")
-    assert set(statuses(subject).values()) == {"passed"}
+    assert not_passed(subject) == {checks.independent_of_units: NotApplicable}
     (trial,) = subject.trials
     assert (~trial.calls[0].inputs[0].observed).sum((1, 2, 3)).tolist() == [9] * 7
     with pytest.raises(harness.UsageError, match="cannot do marginal-dispersion"):
@@ -262,7 +323,7 @@ def test_the_command_reports_each_check(cli, toy):
     result = cli("check", "--plugin", toy, "--model", "coin", "--set", "coin.p=0.3")
     assert result.returncode == 0
     assert "not applicable  log_prob_is_normalised" in result.stdout
-    assert result.stdout.endswith("9 passed, 2 not applicable.\n")
+    assert result.stdout.endswith("9 passed, 3 not applicable.\n")
 
 
 def test_the_command_fails_a_faulty_model_and_refuses_a_bad_call(cli, plugin):
@@ -279,7 +340,7 @@ def test_the_command_fails_a_faulty_model_and_refuses_a_bad_call(cli, plugin):
     )
     faulty = cli("check", "--plugin", file, "--model", "flat")
     assert faulty.returncode == 1
-    assert faulty.stdout.endswith("1 failed, 10 not run.\n")
+    assert faulty.stdout.endswith("1 failed, 11 not run.\n")
     misspelt = cli("check", "--plugin", file, "--model", "flat", "--set", "p=1")
     assert (misspelt.returncode, misspelt.stdout) == (2, "")
     assert "Unknown flat option 'p'" in misspelt.stderr
