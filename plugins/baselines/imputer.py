@@ -27,6 +27,7 @@ class Imputer(harness.Model, ABC):
         """A new imputer. It gets a row for each example, with NaN for what is hidden.
 
         Pixels are in [0, 1]. A table's numbers are standardised, and its categories are one-hot.
+        An ordered category counts as a number, and a wild number as hidden.
         """
 
     def fit(self, train: Data, ctx: harness.Context) -> None:

@@ -23,7 +23,8 @@ Positive = Annotated[int, Meta(ge=1)]
 Data = harness.Images | harness.Table
 
 USUAL_EPOCHS = 8
-ROWS_SEEN, MOST_TABLE_EPOCHS = 400_000, 150
+# A table's epochs grow with its rows, since a small one would be memorised, up to the rows seen.
+TABLE_ROWS, TABLE_EPOCHS, MOST_ROWS_SEEN = (300, 900), (150, 1350), 1_200_000
 MOST_BYTES = 3e9
 TRUNCATIONS = 3
 WIDENING = 1.2  # of the encoder's proposal for an answer: it is trained too narrow to cover all
@@ -68,7 +69,8 @@ class Miwae(harness.Model):
             slots = Slots.of(train)
             self.network = self.for_tables(len(slots.columns), 0, self.width or 64, self.latent)
             self.network.adopt(slots)
-            particles, epochs = 20, min(math.ceil(ROWS_SEEN / len(train)), MOST_TABLE_EPOCHS)
+            wanted = float(np.interp(len(train), TABLE_ROWS, TABLE_EPOCHS))
+            particles, epochs = 20, math.ceil(min(wanted, MOST_ROWS_SEEN / len(train)))
         else:
             sizes = train.values[0].size, train.levels, self.width or 256, self.latent
             self.network = Autoencoder(*sizes)

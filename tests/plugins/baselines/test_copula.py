@@ -43,7 +43,7 @@ def test_a_total_of_skewed_parts_stays_their_sum_beside_other_skewed_columns(ctx
     values = np.column_stack([parts.sum(1), parts, np.exp(correlated(1000, ctx))])
     model = fitted(values, ctx)
     found = model.predict(harness.Table(values, np.arange(5) > 0), ctx)
-    assert abs(found - values)[:, 0].mean() < 0.03  # by ranks alone, it is 0.3
+    assert abs(found - values)[:, 0].mean() < 0.03
     draws = model.sample(harness.Table(values, np.False_), 1, ctx)[0]
     assert np.median(draws[:, 3:]) == pytest.approx(1, abs=0.15)  # the mean is 1.65
 
