@@ -41,7 +41,7 @@ from harness_plugins.neural.one_pass import OnePass
 from harness_plugins.neural.rbm import RestrictedBoltzmann
 from harness_plugins.neural.unet import UNet
 from harness_plugins.tables import Wine
-from harness_tasks.inpainting.kinds import Dropout, Hole
+from harness_tasks.inpainting.holes import Dropout, Hole
 
 FUSED = partial(DenseLatentTree, fused=True)
 OF_IMAGES = {"dlt": DenseLatentTree, "dlt fused": FUSED, "quadtree": QuadTree, "unet": UNet}

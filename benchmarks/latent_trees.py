@@ -26,7 +26,7 @@ from tabulate import tabulate
 import harness
 from harness.running.registry import Registry
 from harness_plugins.latent_trees.tree import encode
-from harness_tasks.inpainting.kinds import Hole
+from harness_tasks.inpainting.holes import Hole
 
 BATCH = 128
 EPOCHS = 2  # the schedule is in shares of the run, so two cost as much each as any number

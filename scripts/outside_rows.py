@@ -19,6 +19,7 @@ import click
 
 import harness
 from harness.running import suites
+from harness.running.request import Problems
 
 SUITE = Path(__file__).parents[1] / "tasks/suites/tables.toml"
 LONGEST_REPEATED = 120  # seconds: a slower run has one seed
@@ -50,7 +51,7 @@ def answer(name: str, program: tuple[str, ...], run: tuple[str, str, int], out: 
 def main(name: str, program: tuple[str, ...], datasets: tuple[str, ...], out: Path) -> None:
     # CatBoost, within HyperImpute, starts a thread for each core whatever OMP_NUM_THREADS says.
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    (entry,) = suites.entries(suites.load(SUITE))
+    (entry,) = (request.part(Problems) for request in suites.entries(suites.load(SUITE)))
     stored = harness.read_records(out) if out.exists() else []
     seconds = {
         (record.dataset, record.task, record.seed): record.seconds.evaluate

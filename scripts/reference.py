@@ -55,8 +55,12 @@ def _models() -> Iterator[str]:
     yield "## Options of the models"
     registry = Registry()
     for name, (entry, *_) in sorted(registry.entries["model"].items()):
-        if entry.plugin.startswith("harness_plugins.") and (options := option_table(entry)):
-            yield from (f"### `{name}`", _compact(options))
+        classes = entry.load_all() if entry.plugin.startswith("harness_plugins.") else []
+        for cls in classes:
+            kinds = " and ".join(kind.__name__ for kind in cls.handles)
+            if options := option_table(cls, entry.options):
+                yield f"### `{name}` for `{kinds}`" if len(classes) > 1 else f"### `{name}`"
+                yield _compact(options)
 
 
 def _python() -> Iterator[str]:

@@ -1,10 +1,13 @@
-"""The pooled metrics that images and tables share."""
+"""What the scores of images and of tables share."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 import harness
 
-from .completions import Floats
+Floats = NDArray[np.floating]
+
+DRAWS, CALLS = 8, 2  # for each example, and the independent calls that they come from
 
 SPREAD = harness.Metric(
     "Variance of the draws over the squared error of their mean. Below 1 is over-confident.",
@@ -18,8 +21,3 @@ def spread(variance: Floats, error: Floats, scored: harness.Mask) -> dict[str, h
     if error.sum() <= 0:
         return {}
     return {"spread": SPREAD.pooled(lambda v, e: v.sum() / e.sum(), variance, error, scored=scored)}
-
-
-def pooled_root(errors: Floats, counts: np.ndarray) -> float:
-    """The root of the pooled error, whose unbiased estimate from draws can fall below 0."""
-    return float(np.sqrt(np.maximum((errors * counts).sum() / counts.sum(), 0)))

@@ -1,37 +1,34 @@
 """The public names, which `harness` offers as its own."""
 
 from ..contract.answers import Answers
+from ..contract.cases import Cases, Outcome, Round, Setting
 from ..contract.checks import checked_array, checked_distributions, checked_levels
+from ..contract.completions import Completions
 from ..contract.context import Context
+from ..contract.examinee import Examinee
+from ..contract.examples import Corruption, Examples, Mask, chunk_size
 from ..contract.figures import Boxes, Curves, Figure, Gallery, mosaic, png
+from ..contract.fillable import Fillable
 from ..contract.holes import second_holes
 from ..contract.hooks import hookimpl
-from ..contract.interfaces import Cases, Dataset, Model, Outcome, Setting, Task
+from ..contract.interfaces import Dataset, Model, Task
 from ..contract.metrics import Metric, Score
-from ..contract.queries import (
-    LOG_LIKELIHOOD,
-    LOG_PROB,
-    PREDICT,
-    SAMPLE,
-    Examinee,
-    Query,
-    chunk_size,
-)
-from ..contract.splits import Corruption, Split
+from ..contract.queries import LOG_LIKELIHOOD, LOG_PROB, PREDICT, SAMPLE, Query
+from ..contract.readers import Found, Input, Reader
+from ..contract.splits import Split
 from ..errors import AnswerError, UsageError, WorkerError
 from ..kinds.fields import Fields, NoisyFields, Pyramids
-from ..kinds.images.images import Images, Mask, tiles_of
+from ..kinds.images.images import Images, tiles_of
 from ..kinds.networks import Marginals, Networks, exact_marginals, spatial_parents
 from ..kinds.tables.column import Column
 from ..kinds.tables.scales import Scales
 from ..kinds.tables.table import Table
-from ..results.answers import read_answers
 from ..results.records import Record
 from ..results.records import read_all as read_records
 from ..support.files.idx import read_idx
 from ..support.folders import cache_dir, data_dir
 from ..support.hashing import digest
-from .functions import fill, fit, read_table, run
+from .functions import fill, fit, read_answers, read_table, run
 
 __all__ = [
     "LOG_LIKELIHOOD",
@@ -43,15 +40,20 @@ __all__ = [
     "Boxes",
     "Cases",
     "Column",
+    "Completions",
     "Context",
     "Corruption",
     "Curves",
     "Dataset",
     "Examinee",
+    "Examples",
     "Fields",
     "Figure",
+    "Fillable",
+    "Found",
     "Gallery",
     "Images",
+    "Input",
     "Marginals",
     "Mask",
     "Metric",
@@ -61,7 +63,9 @@ __all__ = [
     "Outcome",
     "Pyramids",
     "Query",
+    "Reader",
     "Record",
+    "Round",
     "Scales",
     "Score",
     "Setting",

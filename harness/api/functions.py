@@ -1,42 +1,41 @@
 """The functions that run models. Their keywords are the fields of a request."""
 
-import inspect
-import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
+import msgspec
+
+from ..contract.answers import Answers
 from ..contract.interfaces import Model
-from ..contract.options import described, hints
+from ..contract.readers import Input
 from ..errors import UsageError, unknown
-from ..kinds.reading import OF_TABLES
+from ..filling.request import FILL, Filling
+from ..kinds.tables.column import Column
+from ..kinds.tables.files import TableReader, source_of
 from ..kinds.tables.table import Table
+from ..results import answers
 from ..results.records import Record
 from ..running import inspection
-from ..running.request import FILL, FIT, RUN, Request, is_frame
+from ..running.request import (
+    RUN,
+    Models,
+    Output,
+    Problems,
+    ReadsData,
+    Request,
+    Workers,
+    is_frame,
+    names_in,
+)
 from ..running.sweep import sweep
+from .keywords import takes
 
-F = TypeVar("F", bound=Callable[..., Any])
 AnyModel = str | type[Model]
 
-
-def takes(names: Sequence[str]) -> Callable[[F], F]:
-    """Spell out a function's `**keywords`, in its signature and at the end of its `Args:`."""
-
-    def decorate(function: Any) -> Any:
-        signature, defaults = inspect.signature(function), Request()
-        *own, _ = signature.parameters.values()
-        added = [name for name in names if name not in signature.parameters]
-        kind = inspect.Parameter.KEYWORD_ONLY
-        own += [inspect.Parameter(name, kind, default=getattr(defaults, name)) for name in added]
-        function.__signature__ = signature.replace(parameters=own)
-        lines = "".join(f"\n{n}: {described(hints(Request)[n]).description}" for n in added)
-        function.__doc__ = inspect.cleandoc(function.__doc__ or "") + textwrap.indent(
-            lines, " " * 4
-        )
-        return function
-
-    return decorate
+FIT = (Models, Problems, Workers)
+INSPECT = (*FIT, Output)
 
 
 @takes(RUN)
@@ -55,7 +54,7 @@ def run(
         model: A name, or a subclass of `Model`. For a class, `jobs` is 0 by default.
         task: A name.
     """
-    return sweep(Request.of(RUN, model=model, task=task, **keywords))[0]
+    return sweep(Request(RUN, model=model, task=task, **keywords))[0]
 
 
 @takes(FIT)
@@ -69,7 +68,15 @@ def fit(model: AnyModel, task: str, **keywords: Any) -> Model:
         model: A name, or a subclass of `Model`.
         task: The task whose training data it learns from.
     """
-    return inspection.fitted(Request.of(FIT, model=model, task=task, **keywords))
+    request = Request(FIT, model=model, task=task, **keywords).single()
+    return inspection.fitted(request.part(Models), request.part(Problems), request.part(Workers))
+
+
+def inspect(**keywords: Any) -> list[Path]:
+    """Draw what a model has learned, as `harness inspect` does, and return the pictures' paths."""
+    request = Request(INSPECT, **keywords).single()
+    models, problems, workers = request.part(Models), request.part(Problems), request.part(Workers)
+    return inspection.inspect(models, problems, workers, request.part(Output).out)
 
 
 @takes(FILL)
@@ -89,19 +96,17 @@ def fill(
         model: A name or a subclass of `Model`, or several to choose from. By default, two.
         out: A folder outside `path`. No file is overwritten.
     """
-    from ..filling import command as filling  # it loads Pillow
+    from ..filling import command
 
-    if unexpected := keywords.keys() - set(FILL):
-        raise unknown("key", min(unexpected), FILL)
     if is_frame(path) != (out is None):
         raise UsageError("Give `out` for files, and none for a DataFrame.")
-    request = Request.of((*FILL, "dataset"), model=model, dataset=path, **keywords)
-    if len(request.dataset) > 1 or len(request.seed) > 1:
+    request = Request(FILL, model=model, **keywords)
+    parts = request.part(Models), request.part(Filling), request.part(Workers)
+    if isinstance(path, list | tuple) or len(parts[1].seed) > 1:
         raise UsageError("Give one path and one seed here.")
-    (name,) = request.dataset
     if out is None:
-        return filling.fill_frame(name, request)
-    return filling.fill(name, request, Path(out))
+        return command.fill_frame(_input(path), *parts)
+    return command.fill(_input(path), *parts, Path(out))
 
 
 def read_table(source: Any, **keywords: Any) -> Table:
@@ -112,7 +117,23 @@ def read_table(source: Any, **keywords: Any) -> Table:
         keywords: `ignore`, `category` and `missing_value`, as `run` takes them.
     """
     from ..kinds.tables.loading import load  # it loads pandas
-    from ..support.files.places import Place
 
-    reading = Request.of((*OF_TABLES, "missing_value"), **keywords).reading
-    return load(source if is_frame(source) else Place.of(str(source), "The path"), reading).table
+    given, known = Request([ReadsData], **keywords).reading, {*names_in([TableReader])} - {"test"}
+    for name in sorted(given.keys() - known):
+        raise unknown("key", name, known)
+    return load(source_of(_input(source)), TableReader.of(given)).table
+
+
+def read_answers(record: Record, folder: Path | str = "results") -> Answers:
+    """Read the answers that a run kept with `--keep-answers`.
+
+    Args:
+        record: The run's record.
+        folder: The folder that it ran into.
+    """
+    kept = answers.read(record, folder)
+    return replace(kept, columns=msgspec.convert(kept.columns, tuple[Column, ...]))
+
+
+def _input(source: Any) -> Input:
+    return Input("dataframe", source) if is_frame(source) else Input(str(source))

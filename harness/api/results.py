@@ -12,7 +12,8 @@ from ..results import gate
 from ..results.boards import boards
 from ..results.published import published, with_published
 from ..results.records import Record, read_all
-from ..running.request import Request
+from ..running.request import Output, Plugins
+from ..running.storing import sources_of
 from ..support.progress import say
 
 
@@ -33,10 +34,10 @@ def leaderboard(
 ) -> tuple[str, int]:
     """Draw, export or check leaderboards. Return the text to print, and the exit code."""
     redraw = _command(folders, View(rank_by, beside_published), out, kind)
-    if beside_published and not folders and not Request().out.exists():
+    if beside_published and not folders and not Output().out.exists():
         own, view = published(), View(rank_by)
     else:
-        folders, view = folders or [Request().out], View(rank_by, beside_published)
+        folders, view = folders or [Output().out], View(rank_by, beside_published)
         if not (own := read_all(*folders)):
             places = " or ".join(map(str, folders))
             raise UsageError(f"There are no records in {places}. Make some with `harness run`.")
@@ -56,15 +57,16 @@ def leaderboard(
             option = "--check" if check else "--format html"
             raise UsageError(f"For such a view, {option} needs --out: the folder of the page.")
         return render(with_published(own) if view.beside_published else own, rank_by), 0
+    sources = sources_of(folders, Plugins())
     if not check:
         if kind == "html":
-            return _lines(html.publish(own, folders, out, view)), 0
-        return site.publish(own, folders, out, view), 0
+            return _lines(html.publish(own, sources, out, view)), 0
+        return site.publish(own, sources, out, view), 0
     if kind == "html":
         path = out / pages.HTML
         problems = site.stale_html(own, out) if path.exists() else [f"{path} is missing."]
     else:
-        problems = site.disagreements(own, folders, out, view)
+        problems = site.disagreements(own, sources, out, view)
     if problems:
         say(f"The pages in {out} disagree with the records. Redraw them: {redraw}")
     else:
@@ -75,7 +77,7 @@ def leaderboard(
 def _command(folders: Sequence[Path], view: View, out: Path | None, kind: str) -> str:
     """Return the command that writes the very pages that these options check."""
     if view.rank_by and out is None:  # without --out, a ranked view would only be printed
-        out = folders[0] if folders else Request().out
+        out = folders[0] if folders else Output().out
     words = ["harness", "leaderboard", *map(str, folders)]
     words += ["--published"] if view.beside_published else []
     words += ["--rank-by", view.rank_by] if view.rank_by else []

@@ -9,27 +9,41 @@ import click
 
 from ..api import catalogue
 from ..running.registry import INTERFACES, Registry
-from ..running.request import CHECK, READING, Request
+from ..running.request import Plugins, ReadsData, Request
 from ..scaffold import Names, write_package
-from .common import request_options, reserved_stdout, traceback_option
+from ..testing.request import CHECK
+from .common import reserved_stdout, traceback_option
+from .flags import ReadingCommand, flags_for
+
+PRINT = "-"  # what --schema stands for without a file
+SCHEMA = {
+    "is_flag": False,
+    "flag_value": PRINT,
+    "metavar": "[FILE.toml]",
+    "help": "Alone and last: print the table's schema as TOML. With a file: read the table by it.",
+}
 
 
 @click.command("list")
-@click.argument("only", required=False, type=click.Choice([f"{kind}s" for kind in INTERFACES]))
-@request_options(["plugins"])
+@click.argument("only", required=False, type=click.Choice([f"{role}s" for role in INTERFACES]))
+@flags_for([Plugins])
 def list_plugins(only: str | None, **given: Any) -> None:
-    """Show the models, datasets, tasks, metrics and suites that are installed."""
+    """Show the models, datasets, tasks, metrics, kinds of data and suites that are installed."""
     with reserved_stdout() as results:
-        print(catalogue.listing(only, Request.of(given, **given).plugins), file=results)
+        print(catalogue.listing(only, Request([Plugins], **given).part(Plugins)), file=results)
 
 
-@click.command()
+@click.command(cls=ReadingCommand)
 @click.argument("name", metavar="NAME|PATH")
-@request_options([*READING, "plugins"])
+@flags_for([ReadsData, Plugins], schema=SCHEMA)
 def describe(name: str, **given: Any) -> None:
     """Show what a model, dataset or task is, or what would be read from your own files."""
+    show = catalogue.description
+    if given["schema"] == PRINT:
+        show, given["schema"] = catalogue.schema, None
+    request = Request([ReadsData, Plugins], **given)
     with reserved_stdout() as results:
-        print(catalogue.description(name, Request.of(given, **given)), file=results)
+        print(show(name, request.part(ReadsData), request.part(Plugins)), file=results)
 
 
 @click.command()
@@ -48,21 +62,16 @@ def new(name: str) -> None:
         )
 
 
-@click.command()
-@request_options(
-    CHECK,
-    model={"required": True},
-    dataset={"help": "Use a few of its examples, not made-up ones."},
-    task={"help": "Check the calls that this task makes."},
-)
+@click.command(cls=ReadingCommand)
+@flags_for(CHECK, model={"required": True})
 @traceback_option
 def check(**given: Any) -> None:
     """Test that a model keeps the contract, on a few small examples."""
-    from ..testing.report import outcomes
+    from ..testing.report import findings
 
     tally: Counter[str] = Counter()
     with reserved_stdout() as results:
-        for status, description, tried in outcomes(Request.of(CHECK, **given)):
+        for status, description, tried in findings(Request(CHECK, **given)):
             tally[status] += 1
             subject = f"{given['model']}{tried and f' on {tried}'}"
             print(f"{status:<16}{description}", file=results, flush=True)

@@ -7,24 +7,24 @@ from typing import Any
 
 import click
 
-from .. import api
+from ..api import functions, outside
 from ..api.results import boards_of
+from ..filling.request import FILL
 from ..results.records import Record
-from ..running import inspection
-from ..running.request import CASES, FILL, FIT, RUN, SCORE, Request
+from ..running.request import RUN, Request
 from ..running.sweep import sweep
-from .common import FOLDER, published_option, request_options, reserved_stdout, traceback_option
+from .common import FOLDER, published_option, reserved_stdout, traceback_option
+from .flags import ReadingCommand, flags_for
 
 REQUIRED: dict[str, Any] = {"required": True}
-INSPECT = (*FIT, "out")
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print a record per line, not the table."
 )
 
 
-@click.command()
-@request_options(RUN, grid=True)
+@click.command(cls=ReadingCommand)
+@flags_for(RUN, grid=True)
 @published_option
 @json_option
 @traceback_option
@@ -36,15 +36,15 @@ def run(published: bool, as_json: bool, **given: Any) -> None:
     """
 
     def work(announce: Callable[[Record], object]) -> tuple[list[Record], list[Record]]:
-        return sweep(Request.of(RUN, **given), announce, beside_published=published)
+        return sweep(Request(RUN, **given), announce, beside_published=published)
 
     _print_runs(work, published, as_json)
 
 
-@click.command()
+@click.command(cls=ReadingCommand)
 @click.argument("path", type=click.Path(path_type=Path))
 @click.option("--out", required=True, type=FOLDER, metavar="FOLDER", help="A folder outside PATH.")
-@request_options(
+@flags_for(
     FILL, model={"multiple": True, "help": "A model, or several to choose from. By default, two."}
 )
 @traceback_option
@@ -56,11 +56,13 @@ def fill(path: Path, out: Path, **given: Any) -> None:
     overwritten.
     """
     with reserved_stdout() as results:
-        print(*api.fill(path, out=out, **given), sep="\n", file=results)
+        print(*functions.fill(path, out=out, **given), sep="\n", file=results)
 
 
-@click.command()
-@request_options(INSPECT, model=REQUIRED, task={"default": "inpaint-12x12", "show_default": True})
+@click.command(cls=ReadingCommand)
+@flags_for(
+    functions.INSPECT, model=REQUIRED, task={"default": "inpaint-12x12", "show_default": True}
+)
 @traceback_option
 def inspect(**given: Any) -> None:
     """Draw what a model has learned, and print the pictures' paths.
@@ -68,30 +70,27 @@ def inspect(**given: Any) -> None:
     The model must define figures(). It is fitted first, unless a run has stored that fit.
     """
     with reserved_stdout() as results:
-        print(*inspection.inspect(Request.of(INSPECT, **given)), sep="\n", file=results)
+        print(*functions.inspect(**given), sep="\n", file=results)
 
 
-@click.command()
-@request_options(
-    (*CASES, "plugins", "out"), task=REQUIRED, out=REQUIRED | {"help": "A new folder."}
-)
+@click.command(cls=ReadingCommand)
+@flags_for(outside.CASES, task=REQUIRED, out=REQUIRED | {"help": "A new folder."})
 def cases(**given: Any) -> None:
     """Write what a model would see, for one that is no plugin.
 
     train.npz and test.npz each hold values, observed and levels, and no hidden value. A table
-    gives train.csv and test.csv. Give the answers to `harness score`.
+    gives train.csv and test.csv, and one that is scored under several masks has a folder of them
+    for each: round-1, round-2 and so on. Give the answers to `harness score`.
     """
-    from ..running import outside
-
     with reserved_stdout() as results:
-        print(*outside.write_cases(Request.of(given, **given)), sep="\n", file=results)
+        print(*outside.write_cases(**given), sep="\n", file=results)
 
 
 @click.command()
 @click.argument("folder", type=FOLDER)
 @click.argument("answers", type=click.Path(path_type=Path))
 @click.option("--name", required=True, metavar="NAME", help="The name of the row.")
-@request_options(SCORE)
+@flags_for(outside.SCORE)
 @published_option
 @json_option
 def score(published: bool, as_json: bool, **given: Any) -> None:
@@ -99,11 +98,16 @@ def score(published: bool, as_json: bool, **given: Any) -> None:
 
     FOLDER is from `harness cases`. ANSWERS is an .npz file with draws (draw, N, C, H, W) in
     levels, prediction (N, C, H, W) in [0, 1], or both. For a table, it is a folder with
-    draw-1.csv to draw-8.csv, prediction.csv, or both.
+    draw-1.csv to draw-8.csv, prediction.csv, or both. Where the cases have rounds, it is a folder
+    with such answers under each round's name.
     """
-    from ..running import outside
 
-    _print_runs(lambda announce: outside.score(announce=announce, **given), published, as_json)
+    def work(announce: Callable[[Record], object]) -> tuple[list[Record], list[Record]]:
+        record, everything = outside.score(**given)
+        announce(record)
+        return [record], everything
+
+    _print_runs(work, published, as_json)
 
 
 def _print_runs(

@@ -5,8 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ..kinds.images.images import Mask
-from ..kinds.tables.column import Column
+from .examples import Mask
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -21,6 +20,7 @@ class Answers:
         hidden: Of the same shape: True where a value was hidden from the model, and is scored.
         levels: The number of grey levels. 0 for a table.
         columns: A table's columns.
+        kind: The name under which `harness_kinds` registers the examples. A run fills it in.
         draws: (draw, N, C, H, W) levels, one call's after the other's. None if it only predicts.
         prediction: (N, C, H, W) in [0, 1]. None if a model of images only draws.
         examples: (N,) each case's place among the test examples. A task may ask several of one.
@@ -31,7 +31,8 @@ class Answers:
     observed: Mask
     hidden: Mask
     levels: int = 0
-    columns: tuple[Column, ...] = ()
+    columns: tuple[Any, ...] = ()
+    kind: str = ""
     draws: NDArray[Any] | None = None
     prediction: NDArray[Any] | None = None
     examples: NDArray[Any]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..support.progress import Progress, silent
 from .curves import unlogged
-from .splits import Corruption
+from .examples import Corruption
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..kinds.images.images import Mask
+from .examples import Mask
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -1,6 +1,7 @@
 """Data with holes, and the check that hides known values in the shapes of those holes."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import UsageError
-from ..kinds.images.images import Mask
+from .examinee import Examinee
+from .examples import Examples, Mask
 from .holes import second_holes
-from .queries import Examinee
-from .splits import Incomplete
 
 COMPLETED, UNCERTAINTY = "completed", "uncertainty"
 FEWEST_EXAMPLES = 20
@@ -59,13 +59,13 @@ class Fillable(ABC):
     Attributes:
         summary: Says what was read, and how it will be filled.
         train: What a model learns from. It lacks the values that the check hides.
-        kind: What a model is given: "images", "tiles" or "table".
+        models: Those to choose from if the user names none.
         unit: What an error is measured in.
     """
 
     summary: str
-    train: Incomplete
-    kind: str
+    train: Examples
+    models: Sequence[str] = ()
     unit: str
 
     @abstractmethod

@@ -1,10 +1,10 @@
-"""The hooks through which every model, dataset, task and added metric is registered.
+"""The hooks through which every model, dataset, task, kind of data and metric is registered.
 
 Each returns a mapping from a name to a class, or to a "module:Class" string that is imported on
 first use. A name may hold placeholders for whole-number options: "inpaint-{height}x{width}".
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import pluggy
@@ -12,10 +12,12 @@ import pluggy
 hookspec = pluggy.HookspecMarker("harness")
 hookimpl = pluggy.HookimplMarker("harness")
 
+Registered = type | str | Sequence[type | str]
+
 
 @hookspec
-def harness_models() -> Mapping[str, type | str] | None:
-    """Subclasses of `harness.Model`."""
+def harness_models() -> Mapping[str, Registered] | None:
+    """Subclasses of `harness.Model`. A list under one name has a class for each kind of data."""
 
 
 @hookspec
@@ -31,3 +33,8 @@ def harness_tasks() -> Mapping[str, type | str] | None:
 @hookspec
 def harness_metrics() -> Mapping[str, Callable[..., Any] | str] | None:
     """Functions of `(truth, hidden, draws, prediction)` that give a value for each example."""
+
+
+@hookspec
+def harness_kinds() -> Mapping[str, Registered] | None:
+    """Subclasses of `harness.Examples`, each in a list with the `harness.Reader`s of its files."""

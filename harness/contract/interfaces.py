@@ -1,22 +1,18 @@
 """The three things that a plugin can be: a model, a dataset or a task."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, Literal, TypeVar
-
-import numpy as np
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
 
 from ..errors import UsageError
-from ..support import seeding
+from .cases import Cases, Outcome, Setting
+from .completions import CALLS, Completions
 from .context import Context
-from .figures import Figure
-from .metrics import Score
+from .examinee import Examinee, Report
+from .examples import chunk_size
 from .options import Configurable
-from .queries import Examinee, Query
-from .splits import Corruption, Split
-
-T = TypeVar("T")
-TrainOn = Literal["incomplete", "complete"]
+from .queries import Query
 
 
 class Model(Configurable):
@@ -30,7 +26,8 @@ class Model(Configurable):
         options: Values for its options, which are its public fields with a type and a default.
 
     Attributes:
-        handles: The kinds of data that it takes: `(Images, Table)`. By default, any but tables.
+        handles: The kinds of data that it takes: `(Images, Table)`. By default, images, fields
+            and networks.
         query_options: The options that `fit` never reads. A stored fit serves all their values.
         reference: True if it computes the very answer that a task scores against. Its row is
             shown for comparison, and has no rank.
@@ -60,91 +57,16 @@ class Dataset(Configurable, ABC):
     public: ClassVar[bool] = False
 
     @abstractmethod
-    def load(self, ctx: Context) -> tuple[Split, Split]:
-        """Return the training and the test split. `ctx.rng` is the same in every run."""
+    def load(self, ctx: Context) -> Any:
+        """Return the training and the test `Split`, or one `Split` if there is no test part.
 
-
-@dataclass(frozen=True)
-class Setting:
-    """What a task makes its cases from. The splits are whole: the task applies the limits.
-
-    Attributes:
-        train: The training split. None, like the next two, where a task makes its own data.
-        test: The split to score.
-        train_on: "incomplete" if the task is to corrupt the training data too, or "complete".
-        split: Whether `test` is the "test" or the "validation" split.
-        limit: The most test examples to score.
-        train_limit: The most examples to train on.
-        seed: The run's seed, which only `train_rng` follows.
-    """
-
-    train: Split | None = None
-    test: Split | None = None
-    train_on: TrainOn | None = "incomplete"
-    split: Literal["test", "validation"] = "test"
-    limit: int | None = None
-    train_limit: int | None = None
-    seed: int = 0
-
-    def test_rng(self, *names: str | int) -> np.random.Generator:
-        """A generator for test cases. It is the same for every model and every seed."""
-        return seeding.generator("cases", self.split, *names)
-
-    def train_rng(self, *names: str | int) -> np.random.Generator:
-        """A generator for training data, which follows the seed. `names` tell several apart."""
-        return seeding.generator(self.seed, "training data", *names)
-
-    def training_images(self, corruption: Corruption) -> Any:
-        """The images or rows that a model may learn from. Each keeps one mask for the whole run."""
-        assert self.train is not None
-        examples = self.train.examples
-        examples = examples[: self.train_limit] if self.train_limit else examples
-        if self.train_on == "incomplete":
-            return examples.keep(corruption(examples, self.train_rng()))
-        return examples
-
-
-@dataclass(frozen=True, kw_only=True)
-class Cases(Generic[T]):
-    """A task made concrete: what the model learns from and what it is examined on.
-
-    Attributes:
-        test: For the task's own `evaluate`. It is never shown to a model as it is.
-        examples: The number of test examples.
-        protocol: JSON values that must match for two scores to be comparable.
-        train: `Model.fit` gets a copy of it.
-        corruption: `Model.fit` gets it as `ctx.corruption`.
-        preview: `Model.accept` gets a copy of it, where there is no training data.
-        shown: All that a model is asked to complete, if it may see that at once. `harness cases`
-            writes it, and the protocol must then have the number of `draws`.
-        rank_by: The metric that ranks this board, if not the task's usual one.
-    """
-
-    test: T
-    examples: int
-    protocol: dict[str, Any]
-    train: Any = None
-    corruption: Corruption | None = None
-    preview: Any = None
-    shown: Any = None
-    rank_by: str | None = None
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What a task finds out about a model.
-
-    Attributes:
-        metrics: Scores by name, the task's `rank_by` among them.
-        figures: This run's part of each picture on its board, by name.
-    """
-
-    metrics: dict[str, Score]
-    figures: dict[str, Figure] = field(default_factory=dict)
+        A path or a DataFrame will do too, and is read as a user's own would be. `ctx.rng` is the
+        same in every run.
+        """
 
 
 class Task(Configurable, ABC):
-    """The base of every task. It makes cases, queries a fitted model and scores the answers.
+    """The base of every task. It makes cases, and defines `score` or `evaluate` for the answers.
 
     Args:
         options: Values for its options, taken from the placeholders of its name.
@@ -169,15 +91,42 @@ class Task(Configurable, ABC):
     def prepare(self, setting: Setting) -> Cases[Any]:
         """Build the cases, or raise `UsageError`. Also called to plan a run, so keep it cheap."""
 
-    @abstractmethod
     def evaluate(self, cases: Cases[Any], model: Examinee) -> Outcome:
-        """Ask the model about the cases, and score its answers. Keep no state."""
+        """Ask the model about the cases, and score its answers. Keep no state.
+
+        By default, the model completes what each round shows, and `score` gets the result.
+        """
+        return self.score(cases, _completions(cases, model), model.report)
+
+    def score(self, cases: Cases[Any], chunks: Iterable[Completions], report: Report) -> Outcome:
+        """Score completions of the examples shown, wherever they were made. Keep no state.
+
+        The chunks come in order, round after round. `report` is as `Examinee.report`.
+        """
+        raise UsageError(f"{type(self).__name__} must define evaluate() or score().")
 
 
-def check_handled(plugin: Model | Task, examples: Any) -> None:
-    """Raise `UsageError` unless a model or a task takes this kind of data."""
-    kinds, kind = plugin.handles, type(examples).__name__
-    if kinds and not isinstance(examples, kinds):
-        raise UsageError(f"It takes {' and '.join(one.__name__ for one in kinds)}, not {kind}.")
-    if not (kinds or getattr(examples, "by_default", True)):
-        raise UsageError(f"It does not name harness.{kind} in its `handles`.")
+def _completions(cases: Cases[Any], first: Examinee) -> Iterator[Completions]:
+    for number, one in enumerate(cases.rounds):
+        model = first.refit(one.train, one.corruption) if number else first
+        for rows in model.chunks(len(one.shown), "completing", chunk_size(one.shown)):
+            answers = model.complete(one.shown[rows], cases.protocol["draws"], CALLS)
+            yield replace(answers, round=number, rows=rows)
+
+
+def check_handled(plugins: Sequence[Any], examples: Any) -> int:
+    """Return which of some models or tasks takes this kind of data, or raise `UsageError`.
+
+    One that names the very kind comes before one that names a kind from which it derives.
+    """
+    for kind in type(examples).__mro__:
+        for place, plugin in enumerate(plugins):
+            if kind in plugin.handles:
+                return place
+    for place, plugin in enumerate(plugins):
+        if not plugin.handles and getattr(examples, "by_default", True):
+            return place
+    name = type(examples).__name__
+    if kinds := [kind.__name__ for plugin in plugins for kind in plugin.handles]:
+        raise UsageError(f"It takes {' and '.join(kinds)}, not {name}.")
+    raise UsageError(f"It does not name {name} in its `handles`.")

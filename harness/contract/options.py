@@ -30,21 +30,10 @@ class Several(list[Any]):
     """The values that an option takes in turn, one for each row of a grid."""
 
 
-def about(description: str, metavar: str | None = None, flag: str | None = None) -> msgspec.Meta:
-    """Describes a field of a request, for its command-line option and its docstrings."""
-    return msgspec.Meta(description=description, extra={"metavar": metavar, "flag": flag})
-
-
 def described(hint: Any) -> msgspec.Meta:
     """The part of an option's type that has its description, or else an empty one."""
     parts = (part for part in typing.get_args(hint) if isinstance(part, msgspec.Meta))
     return next((part for part in parts if part.description), msgspec.Meta(description=""))
-
-
-def flag(cls: type, name: str) -> str:
-    """A field of a request as the command line spells it."""
-    extra = described(hints(cls)[name]).extra or {}
-    return extra.get("flag") or f"--{name.replace('_', '-')}"
 
 
 @functools.cache

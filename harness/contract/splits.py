@@ -1,6 +1,5 @@
-"""The splits that datasets give, of either kind of data whose values can be hidden."""
+"""The parts into which a dataset is split."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,23 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import UsageError
-from ..kinds.images.images import Images, Mask
-from ..kinds.tables.table import Table
-
-Incomplete = Images | Table
-
-Corruption = Callable[[Any, np.random.Generator], Mask]
-"""Chooses which values stay observed. The mask may be any shape that broadcasts to the examples."""
+from ..support import seeding
+from .examples import Examples
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """The training or the test part of a dataset.
+    """A dataset, or its training or its test part.
 
     Attributes:
-        images: `Images` or a `Table`.
-        labels: One for each, or None. They are for tasks, and never reach a model.
-        groups: One for each, or None. Examples of a group stay on one side of any split.
+        images: Examples of any kind, such as `Images` or a `Table`. `examples` is the same.
+        labels: One for each example, or None. They are for tasks, and never reach a model.
+        groups: One for each example, or None. Those of a group stay on one side of any split.
     """
 
     images: Any
@@ -36,8 +30,7 @@ class Split:
             raise UsageError(f"There are {len(self.labels)} labels for {len(self)} examples.")
 
     @property
-    def examples(self) -> Incomplete:
-        """The same, for code that takes either kind."""
+    def examples(self) -> Examples:
         return self.images
 
     def __len__(self) -> int:
@@ -48,12 +41,14 @@ class Split:
         return type(self)(self.examples[rows], labels, groups)
 
     def hold_out(self) -> tuple[Self, Self]:
-        """Split off a fixed sixth, and return the rest and that. Groups or equals stay together.
+        """Split off a fixed random sixth, and return the rest and that sixth.
 
-        It is scattered, because files are often sorted by class.
+        A group stays on one side. Without groups, so do the copies of an example.
         """
+        if parts := self.examples.cut():
+            return type(self)(parts[0]), type(self)(parts[1])
         order = np.random.default_rng(0).permutation(len(self))
-        keys = self.examples.identities() if self.groups is None else self.groups
+        keys = self.examples.originals() if self.groups is None else self.groups
         _, group, sizes = np.unique(keys, return_inverse=True, return_counts=True)
         room, held = len(self) // 6, np.zeros(len(sizes), bool)
         for one in dict.fromkeys(group[order].tolist()):
@@ -63,3 +58,8 @@ class Split:
             held[sizes.argmin()] = True
         chosen = held[group[order]]
         return self[np.sort(order[~chosen])], self[order[chosen]]
+
+
+def task_order(split: Split) -> NDArray[np.intp]:
+    """Return the fixed random order in which a task gets examples of a kind that is shuffled."""
+    return seeding.generator("order of the examples").permutation(len(split))

@@ -6,78 +6,92 @@ import uuid
 from pathlib import Path
 from typing import Any
 
+from ..contract.examinee import Examinee
 from ..contract.figures import Gallery, png
 from ..contract.fillable import COMPLETED, UNCERTAINTY, Check, Fillable
-from ..contract.queries import PREDICT, SAMPLE, Examinee
-from ..contract.splits import Split
+from ..contract.holes import second_holes
+from ..contract.queries import PREDICT, SAMPLE
+from ..contract.readers import Input
 from ..errors import UsageError
-from ..kinds.datasets import is_table
 from ..reports.drawing import draw
-from ..running.datasets import Data, Source, last_part
-from ..running.jobs import Job
-from ..running.plan import lacking, lone_job, options_by_model
-from ..running.request import FILLERS, Request
+from ..running.entrants import (
+    check_options_are_used,
+    entrants_for,
+    lacking,
+    options_by_model,
+    the_one,
+)
+from ..running.fitting import Lesson
+from ..running.jobs import Entrant
+from ..running.readers import Readers
+from ..running.request import Models, Workers, names_in
 from ..running.runner import Runner
-from ..running.workers import place_for
+from ..running.workers import host_for
+from ..support.environment import choose_device
 from ..support.files.members import locate
-from ..support.files.places import Place
 from ..support.folders import writing_to
-from ..support.progress import say
+from ..support.progress import reporter, say
+from .request import FILL, Filling
 
 PREVIEW = "preview.png"
 
 
-def fill(path: str, request: Request, out: Path) -> list[Path]:
-    """What was made in `out`. It appears there only once all of it is whole."""
-    for text in filter(None, [path, request.train]):
-        if not (locate(text) or text in request.frames):
-            raise UsageError(f"There is no file or folder {text}.")
-        Source(text, reading=request.reading).check_apart(out)
+def fill(given: Input, models: Models, asked: Filling, workers: Workers, out: Path) -> list[Path]:
+    """Fill files, and return what was made in `out`. It appears there only once it is whole."""
     for name in COMPLETED, UNCERTAINTY, PREVIEW, "draw-*":
         for taken in out.glob(name):
             raise UsageError(f"{taken} exists, and is never overwritten. Give another --out.")
     draft = out / f".{uuid.uuid4().hex}"
     try:
-        with place_for(request) as place:
-            place.call(_fill, path, request, draft)
+        with host_for(workers) as host:
+            host.call(_check_data_is_elsewhere, given, asked, out)
+            host.call(_fill, given, models, asked, draft)
         with writing_to(out):
             return [made.rename(out / made.name) for made in sorted(draft.iterdir())]
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def fill_frame(name: str, request: Request) -> dict[str, Any]:
-    """The DataFrames that stand for those folders."""
-    with place_for(request) as place, tempfile.TemporaryDirectory() as scratch:
-        return place.call(_fill, name, request, Path(scratch, "unused"))
+def fill_frame(given: Input, models: Models, asked: Filling, workers: Workers) -> dict[str, Any]:
+    """Fill a DataFrame, and return DataFrames by the names of the folders that files would get."""
+    with host_for(workers) as host, tempfile.TemporaryDirectory() as scratch:
+        return host.call(_fill, given, models, asked, Path(scratch, "unused"))
 
 
-def _fill(runner: Runner, path: str, request: Request, draft: Path) -> dict[str, Any]:
-    data = _read(path, request)
+def _check_data_is_elsewhere(runner: Runner, given: Input, asked: Filling, out: Path) -> None:
+    for text in filter(None, [given.text, asked.train]):
+        asked.source(text).check_apart(runner.registry, out)
+
+
+def _fill(
+    runner: Runner, given: Input, models: Models, asked: Filling, draft: Path
+) -> dict[str, Any]:
+    data = _read(runner, given, asked)
     say(data.summary)
-    jobs = _jobs(runner, path, request, data)
+    entrants, (seed,) = _entrants(runner, models, data, given.name), asked.seed
     with writing_to(draft.parent):  # found out now, not after training
         draft.mkdir(parents=True)
     tried: dict[str, tuple[Check, Examinee]] = {}
-    for job in jobs:
-        model = runner.examinee(job, runner.fit(job))
-        with runner.timed():
-            tried[job.model] = (check := data.check(model, request.draws)), model
+    for entrant in entrants:
+        fit = runner.fit_to(entrant, Lesson(data.train, second_holes(data.train), seed))
+        model = Examinee(fit.model, seed, entrant.device, reporter(entrant.name))
+        with runner.fitter.timed():
+            tried[entrant.name] = (check := data.check(model, asked.draws)), model
         spread = "no draws" if check.variances is None else f"spread {check.spread():.2f}"
         say(
-            f"Checked {job.model} on {len(check.errors):,} known values, hidden in the shapes of "
-            f"the holes: error {check.error:.3g}, {spread}."
+            f"Checked {entrant.name} on {len(check.errors):,} known values, hidden in the shapes "
+            f"of the holes: error {check.error:.3g}, {spread}."
         )
     check, model = tried[best := min(tried, key=lambda name: tried[name][0].error)]
-    why = ", which has the least error" * (len(tried) > 1)
+    why = ", which has the least error" if len(tried) > 1 else ""
     say(f"Filling with {best}{why}. An error is in units {data.unit}.")
     if check.variances is None:
         say(f"{best} only predicts, so there are no draws and no uncertainty.")
     else:
         say("A spread of 1 means draws as wide as the errors. The uncertainty is corrected to it.")
-    with runner.timed(), writing_to(draft.parent):
-        made = data.write(model, request.draws, check, draft)
-        if made and path not in request.frames:
+    with runner.fitter.timed(), writing_to(draft.parent):
+        made = data.write(model, asked.draws, check, draft)
+        if made and given.frame is None:
             parts = {
                 name: Gallery(caption="", shared={}, own=png(one)) for name, one in made.items()
             }
@@ -86,43 +100,43 @@ def _fill(runner: Runner, path: str, request: Request, draft: Path) -> dict[str,
     return made
 
 
-def _read(path: str, request: Request) -> Fillable:
-    def source(text: str, option: str) -> Any:
-        return request.frames[text] if text in request.frames else Place.of(text, option)
-
-    name = last_part(path)
+def _read(runner: Runner, given: Input, asked: Filling) -> Fillable:
+    others, readers = (
+        asked.input(asked.train) if asked.train else None,
+        Readers(runner.registry, asked.reading),
+    )
+    readers.check(names_in(FILL))
+    for one in filter(None, [given, others]):
+        if one.frame is None and not locate(one.text):
+            raise UsageError(f"There is no file or folder {one.text}.")
     try:
-        own = source(path, "PATH")
-        others = source(request.train, "--train") if request.train else None
-        if others is not None and is_table(own) != is_table(others):
-            raise UsageError("--train must be of the same kind: images, or a table.")
-        if is_table(own):
-            from ..kinds.tables.filling import FillableTable  # it loads pandas
-
-            return FillableTable(name, own, others, request.reading)
-        from ..kinds.images.filling.images import FillableImages
-
-        return FillableImages(name, own, others, request.reading)
+        reader = readers.of_input(given)
+        if others and readers.class_for(others) is not type(reader):
+            raise UsageError("--train must be of the same kind of data.")
+        return reader.fillable(given, others)
     except UsageError as error:
-        raise UsageError(f"Cannot fill {name}: {error}") from error
+        raise UsageError(f"Cannot fill {given.name}: {error}") from error
 
 
-def _jobs(runner: Runner, path: str, request: Request, data: Fillable) -> list[Job]:
-    """One for each model that takes the data. An option goes to each that has it."""
-    models = request.model or FILLERS[data.kind]
-    runner.loaded[request.source(path)] = Data(Split(data.train), Split(data.train[:0]))
-    jobs, refusals = [], []
-    for model, options in options_by_model(runner, models, request.options).items():
-        job = lone_job(runner, request.but(model=[model], options=options), path)
-        if reason := lacking(runner, model, "fill", (SAMPLE, PREDICT)):
+def _entrants(runner: Runner, models: Models, data: Fillable, name: str) -> list[Entrant]:
+    """Return the models that take the data. An option goes to each that has it."""
+    names, device = models.model or data.models, choose_device(models.device)
+    if not names:
+        raise UsageError("Give a --model. `harness list` has the names.")
+    entrants, refusals = [], []
+    for model, choices in options_by_model(runner, names, models.options).items():
+        if reason := lacking(runner.fitter.classes(model), model, "fill", (SAMPLE, PREDICT)):
             raise UsageError(reason)
         try:
-            runner.offer(job)
-            jobs.append(job)
+            entrant = the_one(entrants_for(runner, model, choices, device, data.train))
+            runner.fitter.offer(entrant, data.train, 0)
+            entrants.append(entrant)
         except UsageError as error:
-            refusals.append(f"{model} cannot fill {last_part(path)}: {error}")
-    if not jobs:
+            refusals.append(f"{model} cannot fill {name}: {error}")
+    if not entrants:
         raise UsageError(" ".join(refusals))
     for refusal in refusals:
         say(f"Skipped: {refusal}")
-    return jobs
+    if not refusals:
+        check_options_are_used(models.options, entrants)
+    return entrants

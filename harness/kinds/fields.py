@@ -5,7 +5,7 @@ Every array is a read-only copy, so nothing that a model is handed leads back to
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,8 @@ class Fields(Examples):
     labels: NDArray[np.uint8]
     classes: int = 2
 
+    by_default = True
+
     def __post_init__(self) -> None:
         labels = integers(self.labels, "Fields", ("N", "H", "W"))
         check_range(labels, "Fields", self.classes, "classes")
@@ -35,7 +37,7 @@ class Fields(Examples):
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __getitem__(self, rows: slice) -> Self:
+    def __getitem__(self, rows: Any) -> Self:
         return type(self)(self.labels[rows], self.classes)
 
 
@@ -48,6 +50,8 @@ class Pyramids(Examples):
     """
 
     levels: tuple[Fields, ...]
+
+    by_default = True
 
     def __post_init__(self) -> None:
         if len(self.levels) < 2:
@@ -64,7 +68,7 @@ class Pyramids(Examples):
     def __len__(self) -> int:
         return len(self.levels[0])
 
-    def __getitem__(self, rows: slice) -> Self:
+    def __getitem__(self, rows: Any) -> Self:
         return type(self)(tuple(level[rows] for level in self.levels))
 
     @property
@@ -88,6 +92,8 @@ class NoisyFields(Examples):
     classes: int = 2
     noise: float = 1.0
 
+    by_default = True
+
     def __post_init__(self) -> None:
         shapes = np.shape(self.values), np.shape(self.observed)
         if len(shapes[0]) != 3 or shapes[0] != shapes[1]:
@@ -102,7 +108,7 @@ class NoisyFields(Examples):
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, rows: slice) -> Self:
+    def __getitem__(self, rows: Any) -> Self:
         return type(self)(self.values[rows], self.observed[rows], self.classes, self.noise)
 
     def likelihood(self) -> NDArray[np.float64]:

@@ -2,7 +2,9 @@
 
 import base64
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..contract.answers import Answers
-from ..contract.figures import mosaic, png
-from ..results.answers import are_kept, read_answers
+from ..contract.examples import Examples
+from ..contract.figures import png
+from ..results.answers import are_kept, read
 from ..results.boards import Row
 
 MOST_ROWS = 8
@@ -19,10 +22,23 @@ EXAMPLES = 10
 DRAWS = 2
 
 
-def contrasts(rows: list[Row], metric: str, folders: Sequence[Path]) -> dict[str, Any] | None:
+@dataclass(frozen=True)
+class Sources:
+    """What a page draws on besides its records.
+
+    Attributes:
+        folders: Those that hold the kept answers and the private pictures.
+        kinds: Returns the kinds of data by name. It is called only if there are answers to show.
+    """
+
+    folders: Sequence[Path]
+    kinds: Callable[[], Mapping[str, type[Examples]]]
+
+
+def contrasts(rows: list[Row], metric: str, sources: Sources) -> dict[str, Any] | None:
     """Collect each pair of rows' worst cases, with their scores and pictures, for the HTML page."""
-    readers = {row.name: read for row in rows if (read := _reader(row, folders))}
-    every = {name: read().scores.get(metric) for name, read in list(readers.items())[:MOST_ROWS]}
+    readers = {row.name: one for row in rows if (one := _reader(row, sources.folders))}
+    every = {name: one().scores.get(metric) for name, one in list(readers.items())[:MOST_ROWS]}
     scores = {name: values for name, values in every.items() if values is not None}
     if not scores:
         return None
@@ -36,13 +52,13 @@ def contrasts(rows: list[Row], metric: str, folders: Sequence[Path]) -> dict[str
     for number, (name, values) in enumerate(scores.items()):
         answers = readers[name]()  # one at a time, since each may be large
         needed = {case for pair, cases in worst.items() if number in pair for case in cases}
-        found["answers"].append(
-            {
-                case: [f"{values[case].round(12):z.4g}", _completions(answers, case)]
-                for case in sorted(needed)
-            }
-        )
-        found["cases"] |= {c: _case(answers, c) for c in sorted(needed - found["cases"].keys())}
+        picture = partial(sources.kinds().get(answers.kind, Examples).picture, answers)
+        found["answers"].append({})
+        for case in sorted(needed):
+            completions = _shown(picture(case, _first_completions(answers, case)))
+            found["answers"][-1][case] = [f"{values[case].round(12):z.4g}", completions]
+            if case not in found["cases"]:
+                found["cases"][case] = [int(answers.examples[case]), _shown(picture(case, None))]
     return found | {"worst": {f"{one},{other}": cases for (one, other), cases in worst.items()}}
 
 
@@ -54,7 +70,7 @@ def _reader(row: Row, folders: Sequence[Path]) -> Callable[[], Answers] | None:
     """Return a function that reads a row's kept answers, or None if no folder has them."""
     for record, folder in itertools.product(row.records, folders):
         if are_kept(record, folder):
-            return lambda: read_answers(record, folder)
+            return lambda: read(record, folder)
     return None
 
 
@@ -64,34 +80,13 @@ def _largest(gaps: NDArray[Any]) -> list[int]:
     return [int(case) for case in order if not np.isnan(gaps[case])]
 
 
-def _case(answers: Answers, case: int) -> list[Any]:
-    """Return an example's number and its truth, as a picture or as the text of its hidden cells."""
-    if answers.columns:
-        return [int(answers.examples[case]), _cells(answers, case, answers.truth[None, case])]
-    truth, shown = answers.truth[case] / (answers.levels - 1), answers.observed[case]
-    masks = np.stack([shown | answers.hidden[case], shown])
-    return [int(answers.examples[case]), _picture(np.stack([truth, truth]), masks[None])]
-
-
-def _completions(answers: Answers, case: int) -> dict[str, str]:
+def _first_completions(answers: Answers, case: int) -> NDArray[Any]:
     """Return a row's first draws for one case, or its prediction if it made no draws."""
-    if answers.draws is None:
-        assert answers.prediction is not None
-        completions = answers.prediction[None, case]
-    else:
-        completions = answers.draws[:DRAWS, case] / max(answers.levels - 1, 1)
-    return _cells(answers, case, completions) if answers.columns else _picture(completions)
+    if answers.draws is not None:
+        return answers.draws[:DRAWS, case]
+    assert answers.prediction is not None
+    return answers.prediction[None, case]
 
 
-def _picture(images: NDArray[Any], observed: NDArray[Any] | None = None) -> dict[str, str]:
-    return {"picture": data_url(png(mosaic(images[None], observed)))}
-
-
-def _cells(answers: Answers, case: int, rows: NDArray[Any]) -> dict[str, str]:
-    lines = []
-    for at in np.flatnonzero(answers.hidden[case]):
-        column = answers.columns[at]
-        names = column.categories
-        texts = (names[int(value)] if names else f"{value:.6g}" for value in rows[:, at])
-        lines.append(f"{column.name}: {', '.join(texts)}")
-    return {"text": "\n".join(lines)}
+def _shown(picture: Any) -> dict[str, str]:
+    return {"text": picture} if isinstance(picture, str) else {"picture": data_url(png(picture))}

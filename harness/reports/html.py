@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from ..results.statistics import mean_and_margin
 from ..support.folders import write_atomically
 from ..support.hashing import digest
 from . import drawing, leaderboard, pages
-from .contrasts import contrasts, data_url
+from .contrasts import Sources, contrasts, data_url
 from .looks import SECONDS, Looks, looks_of
 from .markdown import with_margin
 from .pages import View
@@ -30,7 +30,7 @@ LEAST_SECONDS = 0.01  # on a logarithmic axis
 SEAL = re.compile(r"<!-- view ([0-9a-f]+), digest (\w+) -->\s*\Z")
 
 
-def publish(own: list[Record], sources: Sequence[Path], out: Path, view: View) -> list[Path]:
+def publish(own: list[Record], sources: Sources, out: Path, view: View) -> list[Path]:
     """Write the page. Pictures of private data go only into a second one, which git ignores."""
     pages.check_free(out, [pages.HTML])
     paths = [out / pages.HTML]
@@ -41,7 +41,7 @@ def publish(own: list[Record], sources: Sequence[Path], out: Path, view: View) -
     return paths
 
 
-def refresh(own: list[Record], sources: Sequence[Path], out: Path) -> None:
+def refresh(own: list[Record], sources: Sources, out: Path) -> None:
     """Draw again those of a folder's HTML pages that exist and are stale, each in its own view."""
     for path in out / pages.HTML, out / private.FOLDER / pages.HTML:
         if is_stale(path, own):
@@ -60,11 +60,9 @@ def is_stale(path: Path, own: list[Record]) -> bool:
     return page != _sealed(SEAL.sub("", page), _shown(own, view), view)
 
 
-def _write(
-    path: Path, own: list[Record], sources: Sequence[Path], view: View, with_private: bool
-) -> None:
+def _write(path: Path, own: list[Record], sources: Sources, view: View, with_private: bool) -> None:
     records = drawn = _shown(own, view)
-    for source in sources if with_private else ():
+    for source in sources.folders if with_private else ():
         drawn = [private.with_pictures(record, source) for record in drawn]
     lines = re.split(r"\r\n?|\n", render(drawn, sources, view.rank_by, with_private) + "\n")
     write_atomically(path, _sealed("\n".join(lines), records, view).encode())
@@ -88,9 +86,7 @@ def _view_of(page: str) -> View:
     return View()
 
 
-def render(
-    records: list[Record], sources: Sequence[Path], rank_by: str | None, with_private: bool
-) -> str:
+def render(records: list[Record], sources: Sources, rank_by: str | None, with_private: bool) -> str:
     """Return the HTML of all the boards, with every picture embedded."""
     import jinja2
 
@@ -107,7 +103,7 @@ def render(
 
 
 def _board(
-    board: Board, wanted: str | None, looks: Looks, sources: Sequence[Path], with_private: bool
+    board: Board, wanted: str | None, looks: Looks, sources: Sources, with_private: bool
 ) -> dict[str, Any]:
     """Collect what the template shows of one board."""
     rank_by = board.ranking(wanted)

@@ -11,7 +11,6 @@ import numpy as np
 
 from ..contract.answers import Answers
 from ..errors import UsageError
-from ..kinds.tables.column import Column
 from ..support.folders import write_atomically
 from ..support.hashing import digest
 from . import private
@@ -31,6 +30,7 @@ def encode(chunks: Sequence[Answers]) -> bytes:
             with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
                 np.lib.format.write_array(file, np.asarray(array))
 
+        write("kind", last.kind)
         write("levels", last.levels)
         write("columns", msgspec.json.encode(last.columns).decode())
         for name in (name for name, one in parts[-1].items() if isinstance(one, np.ndarray)):
@@ -58,20 +58,16 @@ def are_kept(record: Record, folder: Path) -> bool:
     return _path(record, folder).is_file()
 
 
-def read_answers(record: Record, folder: Path | str = "results") -> Answers:
-    """Read the answers that a run kept with `--keep-answers`.
-
-    Args:
-        record: The run's record.
-        folder: The folder that it ran into.
-    """
+def read(record: Record, folder: Path | str) -> Answers:
+    """Read the answers that a run kept. Any columns come as they are stored, as dicts."""
     if not are_kept(record, Path(folder)):
         raise UsageError(f"{folder} has no answers of {record.row}. Run it with --keep-answers.")
     with np.load(_path(record, Path(folder))) as file:
         arrays: dict[str, Any] = dict(file)
     scores = {n.removeprefix(SCORES): arrays.pop(n) for n in list(arrays) if n.startswith(SCORES)}
-    columns = msgspec.json.decode(arrays.pop("columns").item(), type=tuple[Column, ...])
-    return Answers(levels=int(arrays.pop("levels")), columns=columns, scores=scores, **arrays)
+    columns, levels = msgspec.json.decode(arrays.pop("columns").item()), int(arrays.pop("levels"))
+    kind = str(arrays.pop("kind", "images" if levels else "tables"))  # older files name none
+    return Answers(levels=levels, columns=tuple(columns), kind=kind, scores=scores, **arrays)
 
 
 def _path(record: Record, out: Path) -> Path:

@@ -87,7 +87,8 @@ class Board:
     @property
     def training(self) -> str:
         """What the models learned from, such as "incomplete rows"."""
-        return f"{self.first.train_on} {'rows' if 'columns' in self.first.protocol else 'images'}"
+        in_older_records = "rows" if "columns" in self.first.protocol else "images"
+        return f"{self.first.train_on} {self.first.noun or in_older_records}"
 
     @property
     def private(self) -> bool:
@@ -97,6 +98,9 @@ class Board:
     def conditions(self) -> str:
         first = self.first
         examples = f"{first.examples:,} {first.protocol.get('split', 'test')} examples"
+        if first.protocol.get("in_sample"):
+            masks = first.protocol["masks"]
+            examples += f", scored in sample under {masks} {'mask' if masks == 1 else 'masks'}"
         if limit := first.protocol.get("train_limit"):
             examples += f", training limited to {limit:,}"
         if levels := first.protocol.get("levels"):

@@ -34,6 +34,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         resolved_options: Every option, defaults included.
         task: The task's registered name.
         dataset: A name, or the last part of a path. None where the task makes its own data.
+        noun: What its examples are called, such as "rows". Empty in older records.
         train_on: "incomplete" or "complete". None where the task makes its own data.
         seed: The seed of the training holes and of the model.
         examples: The number of test examples.
@@ -64,6 +65,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     resolved_options: dict[str, Any]
     task: str
     dataset: str | None
+    noun: str = ""
     train_on: str | None
     seed: int
     examples: int

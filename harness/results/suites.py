@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from ..contract.interfaces import TrainOn
+from ..contract.cases import TrainOn
 from ..contract.options import listed
 
 

@@ -1,9 +1,7 @@
 """Jobs on a dask.distributed cluster. Plugin files and data go out, and records come back."""
 
 import contextlib
-import itertools
 import logging
-import pickle
 import tempfile
 import time
 import uuid
@@ -23,13 +21,13 @@ from ..errors import UsageError, summarise
 from ..results.records import Record, failed
 from ..support.environment import choose_device
 from ..support.progress import say
-from .datasets import Source
-from .dispatch import Keep, own_gpu, serve, share
 from .jobs import Job
-from .request import Request
+from .request import Workers
 from .reuse.sources import neighbours
 from .runner import Result, Runner
-from .workers import Place, place_for
+from .serving import Keep, batches_of, pickled_data, serve
+from .sharing import own_gpu, share
+from .workers import Host, host_for
 
 POLL_SECONDS = 0.1
 
@@ -38,40 +36,43 @@ POLL_SECONDS = 0.1
 class _Shipment:
     """The code that a node cannot be expected to have, and a check on the code that it must."""
 
-    request: Request
+    workers: Workers
     plugins: dict[str, dict[str, bytes]]  # a plugin's path -> its folder's files, by their paths
-    installed: dict[tuple[str, str | None], str]  # by model and task
+    installed: dict[tuple[str, str], str]  # by model and task
     topic: str  # where each record is announced, so that an interruption loses none of a batch
 
 
-def run_on_cluster(batches: list[list[Job]], request: Request, planner: Place, keep: Keep) -> None:
-    jobs = list(itertools.chain(*batches))
-    if any(job.request.keep_answers for job in jobs):  # those are too large to be announced
+def run_on_cluster(
+    jobs: list[Job], scheduler: str, workers: Workers, planner: Host, keep: Keep
+) -> None:
+    """Carry out every job, and give `keep` each record as soon as it arrives."""
+    batches = batches_of(jobs)
+    if any(job.scoring.keep_answers for job in jobs):  # those are too large to be announced
         batches = [[job] for job in jobs]
-    shipment, waiting = _pack(jobs, request, planner), dict(enumerate(jobs))
+    shipment, waiting = _pack(jobs, workers, planner), dict(enumerate(jobs))
     numbers = {job: number for number, job in waiting.items()}
     arrivals: SimpleQueue[tuple[int, str, bytes | None]] = SimpleQueue()
 
     def take_arrivals() -> None:
         while not arrivals.empty():
             number, text, answers = arrivals.get()
-            if (job := waiting.pop(number, None)) and job.outline:
+            if job := waiting.pop(number, None):
                 record = msgspec.json.decode(text, type=Record)
                 if record != job.stored:  # the caller's checkout is the one that counts
                     record.provenance["commit"] = job.outline.provenance["commit"]
                 keep(job, record, answers)
 
-    with _connected(str(request.scheduler)) as client:
+    with _connected(scheduler) as client:
         client.subscribe_topic(shipment.topic, lambda event: arrivals.put(event[1]))
         # Submitted, not scattered: the scheduler can then restore what a dead worker held.
         data = {
-            source: client.submit(bytes, planner.call(_compressed_data, source))
-            for source in {job.source for job in jobs}
+            source: client.submit(bytes, zlib.compress(planner.call(pickled_data, [source]), 1))
+            for source in {job.problem.source for job in jobs}
         }
         sent = {}
         for batch in batches:
             work = _Batch({numbers[job]: job for job in batch}, shipment).run
-            sent[client.submit(work, data[batch[0].source], pure=False)] = batch
+            sent[client.submit(work, data[batch[0].problem.source], pure=False)] = batch
         say(f"Runs sent to the cluster: {len(jobs)}. Workers connected: {len(client.nthreads())}.")
         try:
             while sent:
@@ -94,12 +95,12 @@ def _results(future: Any, batch: list[Job]) -> list[Result]:
         if future.status != "error":
             raise CancelledError from error
         cause = summarise(error)
-    return [(failed(job.outline, cause), None) for job in batch if job.outline]
+    return [(failed(job.outline, cause), None) for job in batch]
 
 
 @contextlib.contextmanager
 def _connected(address: str) -> Iterator[Client]:
-    """A quiet client: dask logs a traceback for each of its own tasks that a lost link ends."""
+    """Connect quietly, since dask logs a traceback for each task that a lost link ends."""
     with contextlib.ExitStack() as exits:
         for logger in map(logging.getLogger, ("distributed", "distributed.client", "asyncio")):
             exits.callback(logger.setLevel, logger.level)
@@ -121,24 +122,19 @@ def _connected(address: str) -> Iterator[Client]:
             ) from None
 
 
-def _pack(jobs: list[Job], request: Request, planner: Place) -> _Shipment:
-    files = [path.resolve() for path in request.plugins]
+def _pack(jobs: list[Job], workers: Workers, planner: Host) -> _Shipment:
+    files = [path.resolve() for path in workers.plugins]
     folders = [path.parent for path in files]
-    return _Shipment(
-        request,
-        {
-            f"{folders.index(path.parent)}/{path.name}": planner.call(
-                lambda _, p: neighbours(p), path
-            )
-            for path in files
-        },
-        {pair: planner.call(_installed, *pair) for pair in {(j.model, j.task) for j in jobs}},
-        f"harness-{uuid.uuid4().hex}",
-    )
+    plugins = {
+        f"{folders.index(path.parent)}/{path.name}": planner.call(lambda _, p: neighbours(p), path)
+        for path in files
+    }
+    installed = {pair: planner.call(_installed, *pair) for pair in set(map(_names, jobs))}
+    return _Shipment(workers, plugins, installed, f"harness-{uuid.uuid4().hex}")
 
 
-def _compressed_data(runner: Runner, source: Source | None) -> bytes:
-    return zlib.compress(pickle.dumps({source: runner.data(source)} if source else {}), level=1)
+def _names(job: Job) -> tuple[str, str]:
+    return job.entrant.name, job.problem.task
 
 
 def _installed(runner: Runner, model: str, task: str) -> str:
@@ -152,14 +148,16 @@ class _Batch:
         self.jobs, self.shipment = jobs, shipment
 
     def run(self, data: bytes) -> list[Result]:
-        host, shipment, results = get_worker(), self.shipment, list[Result]()
-        task = host.state.tasks[host.get_current_task()]
-        device = choose_device(next(iter(self.jobs.values())).request.device)
-        jobs = [replace(job, request=job.request.but(device=device)) for job in self.jobs.values()]
+        node, shipment, results = get_worker(), self.shipment, list[Result]()
+        task = node.state.tasks[node.get_current_task()]
+        device = choose_device(next(iter(self.jobs.values())).entrant.device)
+        jobs = [
+            replace(one, entrant=replace(one.entrant, device=device)) for one in self.jobs.values()
+        ]
 
         def send(job: Job, record: Record, answers: bytes | None) -> None:
             if answers is None:
-                host.log_event(
+                node.log_event(
                     shipment.topic, (list(self.jobs)[len(results)], record.to_json(), None)
                 )
             results.append((record, answers))
@@ -167,23 +165,20 @@ class _Batch:
         with (
             tempfile.TemporaryDirectory() as folder,
             own_gpu(device) as gpu,
-            place_for(
-                shipment.request.but(plugins=self._unpack(Path(folder))),
-                pickle.loads(zlib.decompress(data)),
-                environment=share(host.state.nthreads) | gpu,
+            host_for(
+                msgspec.structs.replace(shipment.workers, plugins=self._unpack(Path(folder))),
+                zlib.decompress(data),
+                environment=share(node.state.nthreads) | gpu,
                 abandoned=lambda: task.state == "cancelled",
-            ) as place,
+            ) as host,
         ):
-            for job in jobs:
-                if (
-                    place.call(_installed, job.model, job.task)
-                    != shipment.installed[job.model, job.task]
-                ):
+            for model, name in map(_names, jobs):
+                if host.call(_installed, model, name) != shipment.installed[model, name]:
                     raise UsageError(
-                        f"The cluster has other code for {job.model}, {job.task} or harness "
+                        f"The cluster has other code for {model}, {name} or harness "
                         "than the caller has. Install the same versions on both."
                     )
-            serve(jobs, place, send)
+            serve(jobs, host, send)
         return results
 
     def _unpack(self, folder: Path) -> list[Path]:

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from ..contract.cases import Cases
 from ..contract.examples import Examples
-from ..contract.interfaces import Cases
 
 MOST_COPIED_BYTES = 2**27
 
@@ -36,7 +36,7 @@ def is_worth_lending(cases: Cases[Any], datasets: Iterable[Examples]) -> bool:
     if not isinstance(cases.train, Examples):
         return False
     own = _arrays(cases.train)
-    others = _arrays([*datasets, cases.test, cases.shown, cases.corruption])
+    others = _arrays([*datasets, cases.test, cases.shown, cases.corruption, cases.later])
     large = sum(array.nbytes for array in own) > MOST_COPIED_BYTES
     return large and not any(np.may_share_memory(one, other) for one in own for other in others)
 

@@ -17,11 +17,11 @@ from ..support.progress import log
 
 
 class Listener:
-    """A metric that fails is dropped with its cause, and costs nothing but its own column."""
+    """Collects answers, chunk by chunk. A metric that fails costs only its own column."""
 
-    def __init__(self, metrics: Mapping[str, Callable[..., Any]], keep: bool) -> None:
+    def __init__(self, metrics: Mapping[str, Callable[..., Any]], keep: bool, kind: str) -> None:
         self.errors: dict[str, str] = {}
-        self._metrics, self._keep = metrics, keep
+        self._metrics, self._keep, self._kind = metrics, keep, kind
         self._kept: list[Answers] = []
         self._examples: list[NDArray[Any]] = []
         self._values: dict[str, list[NDArray[Any]]] = {name: [] for name in metrics}
@@ -44,10 +44,10 @@ class Listener:
                 log.debug("The metric %s failed", name, exc_info=True)
                 self.errors[name] = explain(error)
         if self._keep:
-            self._kept.append(replace(answers, scores=scores | answers.scores))
+            self._kept.append(replace(answers, kind=self._kind, scores=scores | answers.scores))
 
     def scores(self, taken: Mapping[str, Score]) -> dict[str, Score]:
-        """The added columns. An example that was asked about several times has their mean."""
+        """Return the added columns. An example that was asked about repeatedly has its mean."""
         found = {}
         for name, chunks in self._values.items():
             if name in taken:
@@ -64,7 +64,7 @@ class Listener:
 
 
 def column(name: str, function: Any) -> Metric:
-    """What a metric's function says of itself: its docstring, `direction` and `target`."""
+    """Make a metric's column from its function's docstring, `direction` and `target`."""
     direction: Any = getattr(function, "direction", "lower")
     if direction not in DIRECTIONS:
         raise UsageError(f"The direction of the metric {name} must be {' or '.join(DIRECTIONS)}.")
@@ -73,7 +73,7 @@ def column(name: str, function: Any) -> Metric:
 
 
 def _arguments(answers: Answers) -> tuple[NDArray[Any], ...]:
-    """New arrays for a metric, which differ from the truth only where it is scored."""
+    """Return new arrays for a metric, which differ from the truth only where it is scored."""
     white = max(answers.levels - 1, 1)  # a table keeps its own units
     truth, draws = answers.truth / white, answers.draws
     drawn = np.asarray(answers.prediction)[None] if draws is None else draws / white

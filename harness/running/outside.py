@@ -1,35 +1,35 @@
 """Models that are no plugins: their cases go out as files, and their answers come back so."""
 
 import os
+import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
-from numpy.typing import NDArray
+from msgspec.structs import replace
 
-from ..contract.interfaces import Model
-from ..contract.splits import Incomplete
+from ..contract.cases import Cases
+from ..contract.completions import Completions
+from ..contract.examples import chunks_of
+from ..contract.interfaces import Task
 from ..errors import UsageError, blamed_on
-from ..kinds.images.cases import encoded, read_answers
-from ..kinds.images.images import Images
-from ..kinds.reading import PATHS
-from ..kinds.tables.column import Column
-from ..kinds.tables.table import Table
-from ..results.records import Record
+from ..results.records import Record, Seconds
 from ..support.files.members import locate
-from ..support.folders import write_atomically, writing_to
+from ..support.folders import writing_to
 from ..support.hashing import digest
-from .jobs import Job
-from .plan import plan
-from .request import CASES, SCORE, Request
-from .runner import Runner
-from .sweep import sweep
-from .workers import place_for
+from .independence import halves_are_apart
+from .jobs import Problem
+from .listener import Listener
+from .readers import Readers
+from .request import Scoring
+from .reuse.keys import Key
+from .runner import Result, Runner
 
 MANIFEST = "cases.json"
+FORMAT = 2
 
 
 class Manifest(msgspec.Struct, frozen=True):
@@ -39,103 +39,151 @@ class Manifest(msgspec.Struct, frozen=True):
     draws: int
     board: str
     training: str
-    columns: tuple[Column, ...] = ()  # of a table, for the model's author
+    rounds: int = 1
+    format: int = 1
 
 
-class Outside(Model):
-    """Gives back answers that were made elsewhere, in the order in which a task asks for them."""
+@dataclass(frozen=True)
+class Submission:
+    """Answers that were made elsewhere: where they are, their row's name and the time they took."""
 
-    handles = (Images, Table)
-    made_outside = True
-    _arrays: dict[str, NDArray[Any]]
-
-    def __init__(self) -> None:
-        self._predicted = self._drawn = self._used = 0
-
-    def _predict(self, images: Incomplete, ctx: object) -> NDArray[Any]:
-        self._predicted += len(images)
-        return self._arrays["prediction"][self._predicted - len(images) : self._predicted]
-
-    def _sample(self, images: Incomplete, draws: int, ctx: object) -> NDArray[Any]:
-        """The next of these images' draws. Once all are used, the next images' turn comes."""
-        every, rows = self._arrays["draws"], np.s_[self._drawn : self._drawn + len(images)]
-        answer = every[self._used : self._used + draws, rows]
-        self._used = (self._used + draws) % len(every)
-        self._drawn += len(images) * (self._used == 0)
-        return answer.astype(images.values.dtype)
+    path: Path
+    name: str
+    seconds: float | None
 
 
-def write_cases(request: Request) -> list[Path]:
-    """Write what a model would see, and return the files."""
-    request = _as_run(request, "cases")
-    with place_for(request) as place:
-        (job,) = plan(request, place)
-        train, shown, manifest = place.call(_cases, job)
-    files = dict([encoded("train", train), encoded("test", shown)])
-    files[MANIFEST] = msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
-    paths = [request.out / name for name in files]
-    for path in filter(Path.exists, paths):
-        raise UsageError(f"{path} exists, and is never overwritten. Give another --out.")
-    with writing_to(request.out):
-        for path, content in zip(paths, files.values(), strict=True):
-            write_atomically(path, content)
-    return paths
+def cases_of(runner: Runner, problem: Problem) -> Cases[Any]:
+    """Return the cases, if the task can score answers to them without asking a model."""
+    if problem.source:
+        runner.preparer.introduce(problem.source)
+    cases, task = runner.preparer.cases(problem), runner.preparer.task(problem.task)
+    if cases.shown is None or type(task).score is Task.score:
+        raise UsageError(
+            f"{problem.task} cannot be answered in files: only a task that defines score(), as "
+            "the inpainting tasks do, asks for one completion of each example. Run the model as a "
+            "plugin."
+        )
+    return cases
+
+
+def write_cases(
+    runner: Runner, problem: Problem, asked: Mapping[str, Any], out: Path
+) -> list[Path]:
+    """Write what a model would see, and return the files. Each of several rounds has a folder."""
+    cases = cases_of(runner, problem)
+    manifest = msgspec.structs.asdict(
+        _manifest(runner, problem, cases, _anchored(runner, problem, asked))
+    )
+    content = msgspec.json.format(msgspec.json.encode(manifest | cases.shown.legend())) + b"\n"
+    with writing_to(out), tempfile.TemporaryDirectory() as scratch:
+        draft = Path(scratch)
+        for folder, one in zip(_folders(draft, cases), cases.rounds, strict=True):
+            folder.mkdir(exist_ok=True)
+            one.train.write_cases(folder, "train")
+            one.shown.write_cases(folder, "test")
+            (folder / MANIFEST).write_bytes(content)
+        (draft / MANIFEST).write_bytes(content)
+        files = sorted(path.relative_to(draft) for path in draft.rglob("*") if path.is_file())
+        for path in filter(Path.exists, (out / file for file in files)):
+            raise UsageError(f"{path} exists, and is never overwritten. Give another --out.")
+        shutil.copytree(draft, out, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    return [out / file for file in files]
+
+
+def read_manifest(folder: Path) -> Manifest:
+    with blamed_on(f"{folder / MANIFEST}, which `harness cases` writes,"):
+        manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest)
+    if manifest.format > FORMAT:
+        raise UsageError(f"{folder} was written by a later release. Upgrade harness.")
+    return manifest
+
+
+def same_cases(runner: Runner, problem: Problem, manifest: Manifest, folder: Path) -> Cases[Any]:
+    """Make the cases of a folder again, and refuse them if they have changed."""
+    now = _manifest(runner, problem, cases := cases_of(runner, problem), {})
+    if (now.board, now.training) != (manifest.board, manifest.training):
+        raise changed(folder)
+    return cases
+
+
+def changed(folder: Path) -> UsageError:
+    return UsageError(
+        f"The data or the task has changed since the cases in {folder} were written. "
+        "Write them again, and answer those."
+    )
 
 
 def score(
-    folder: Path, answers: Path, name: str, announce: Callable[[Record], object], **given: Any
-) -> tuple[list[Record], list[Record]]:
-    """Score a file of answers to the cases in a folder, as `sweep` does a request."""
-    if not name.strip():
-        raise UsageError("--name is empty. It names the row on the board.")
-    with blamed_on(f"{folder / MANIFEST}, which `harness cases` writes,"):
-        manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest)
-    for key in manifest.request.keys() - set(CASES):
-        raise UsageError(f"{folder / MANIFEST} has the unknown key {key}.")
-    request = _as_run(Request.of((*CASES, *SCORE), **manifest.request, **given), name)
-    with (
-        place_for(request) as place,
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
-    ):
-        (job,) = plan(request, place)
-        _, shown, now = place.call(_cases, job)
-        if (now.board, now.training) != (manifest.board, manifest.training):
-            raise UsageError(
-                f"The data or the task has changed since the cases in {folder} were written. "
-                "Write them again, and answer those."
-            )
-        (model,) = request.classes
-        model._arrays = read_answers(answers, shown, manifest.draws, Path(scratch))
-        model.sample = model._sample if "draws" in model._arrays else None
-        model.predict = model._predict if "prediction" in model._arrays else None
-        return sweep(request, announce, place)
+    runner: Runner, problem: Problem, cases: Cases[Any], given: Submission, scoring: Scoring
+) -> Result:
+    """Have the task score a submission, as it does a plugin's answers."""
 
+    def examine(listener: Listener) -> Record:
+        def report(answers: Any) -> None:
+            if listener.wanted:
+                listener(answers())
 
-def _as_run(request: Request, name: str) -> Request:
-    """The request with a model of this name, which is asked in this process."""
-    model = type(name, (Outside,), {"predict": Outside._predict, "__module__": __name__})
-    return request.but(model=[name], classes=[model], jobs=0, device="cpu").single()
-
-
-def _cases(runner: Runner, job: Job) -> tuple[Incomplete, Incomplete, Manifest]:
-    assert job.outline
-    cases, asked = runner.cases(job), job.request.given(CASES)
-    if cases.shown is None:
-        raise UsageError(
-            f"{job.task} cannot be answered in one file: only an inpainting task asks for one "
-            "completion of each example. Run the model as a plugin."
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            chunks = _chunks(cases, given.path, Path(scratch))
+            outcome = runner.preparer.task(problem.task).score(cases, chunks, report)
+        return replace(
+            runner.preparer.outline(problem, cases, given.name, "cpu"),
+            outside=True,
+            metrics=outcome.metrics,
+            figures=outcome.figures,
+            seconds=Seconds(0, given.seconds or 0),
+            code=Key(None, runner.code("task", problem.task), {}).parts(),
         )
-    if job.source and job.source.files(runner.registry):
-        asked["dataset"] = _absolute(job.source.dataset)
-    asked |= {name: _absolute(asked[name]) for name in PATHS if name in asked}
-    checks = job.outline.board, digest(cases.train)
-    manifest = Manifest(
-        asked, cases.protocol["draws"], *checks, getattr(cases.shown, "columns", ())
-    )
-    return cases.train, cases.shown, manifest
+
+    return runner.listen_to(examine, problem, scoring)
 
 
-def _absolute(text: str) -> str:
-    """PATH or PATH:NAME, so that it holds from any folder."""
-    found = locate(text)
-    return ":".join(filter(None, [os.fspath(found[0].absolute()), found[1]])) if found else text
+def _chunks(cases: Cases[Any], path: Path, scratch: Path) -> Iterator[Completions]:
+    """Read and check each round's answers, and yield them in the chunks that a plugin's have."""
+    places = _folders(path, cases)
+    for number, (place, one) in enumerate(zip(places, cases.rounds, strict=True)):
+        if cases.later and not (found := [*path.glob(place.name), *path.glob(f"{place.name}.*")]):
+            raise UsageError(
+                f"There is no {place}. These cases have {len(places)} rounds, and each needs "
+                "answers of its own, under the name of its folder."
+            )
+        place = found[0] if cases.later else place
+        (own := scratch / str(number)).mkdir()
+        whole = one.shown.read_answers(place, cases.protocol["draws"], own)
+        if whole.draws is not None and halves_are_apart(one.shown, whole.draws):
+            raise UsageError(
+                f"The draws in {place} cannot be independent: the first half is further from the "
+                "second than the draws within each half are from each other. Make each draw on "
+                "its own, and keep them in the order in which they were made."
+            )
+        for rows, span in chunks_of(one.shown):
+            draws, prediction = whole.draws, whole.prediction
+            if draws is not None:
+                draws = draws[:, span].astype(one.shown.values.dtype)
+            if prediction is not None:
+                prediction = one.shown[rows].checked_prediction(prediction[span])
+            yield Completions(draws, prediction, number, rows)
+
+
+def _folders(home: Path, cases: Cases[Any]) -> list[Path]:
+    return [home / f"round-{n}" for n in range(1, len(cases.rounds) + 1)] if cases.later else [home]
+
+
+def _manifest(
+    runner: Runner, problem: Problem, cases: Cases[Any], asked: dict[str, Any]
+) -> Manifest:
+    board = runner.preparer.outline(problem, cases, "", "cpu").board
+    training = digest(*(one.train for one in cases.rounds))
+    return Manifest(asked, cases.protocol["draws"], board, training, len(cases.rounds), FORMAT)
+
+
+def _anchored(runner: Runner, problem: Problem, asked: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the request with absolute paths, so that it holds from any folder."""
+    paths = Readers(runner.registry, problem.source.reading).paths() if problem.source else {}
+    if problem.source and problem.source.files(runner.registry):
+        paths["dataset"] = problem.source.dataset
+    places = {name: found for name, text in paths.items() if (found := locate(text))}
+    return dict(asked) | {
+        name: ":".join(filter(None, [os.fspath(path.absolute()), part]))
+        for name, (path, part) in places.items()
+    }

@@ -1,169 +1,156 @@
 """From a request to its jobs. Every mistake is found before any work starts."""
 
 import itertools
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
 import msgspec
 
-from ..contract import options
-from ..contract.queries import Query
-from ..errors import UsageError, WorkerError, unknown
-from ..results.records import Record
+from ..errors import UsageError, WorkerError
 from ..support.environment import choose_device
 from ..support.progress import say
-from .jobs import Job
+from .entrants import Choices, check_options_are_used, entrants_for, lacking, options_by_model
+from .jobs import Job, Problem
 from .listener import column
-from .request import Request
+from .readers import Readers
+from .request import RUN, Models, Problems, Scoring, names_in
 from .runner import Runner
-from .workers import Place, TimedOut
-
-T = TypeVar("T")
+from .workers import Host, TimedOut
 
 
-def plan(request: Request, place: Place) -> list[Job]:
-    """The valid combinations. Others are named and skipped.
+@dataclass(frozen=True)
+class Refusal:
+    """Why a model does not run on a task. Either it declined the data, or the two never fit."""
+
+    model: str
+    task: str
+    reason: str
+    declined: bool
+
+
+def plan(
+    models: Models,
+    problems: Problems,
+    scoring: Scoring,
+    host: Host,
+    *,
+    in_suite: bool = False,
+    on_cluster: bool = False,
+) -> list[Job]:
+    """Return a job for each valid combination, and name the others as skipped.
 
     A name that is left with no job is a mistake, unless a model declined the data.
     """
-    if not (request.model and request.task):
+    if not (models.model and problems.task):
         raise UsageError("Give --model and --task, or a --suite. `harness list` has the names.")
     # The devices that count on a cluster are its own, so each of its workers chooses for itself.
-    if not request.scheduler:
-        request = request.but(device=choose_device(request.device))
+    device = models.device if on_cluster else choose_device(models.device)
+    combinations = host.call(problems_of, problems)  # before the models, which are slow to import
+    host.call(check_metrics, scoring)
+    choices = host.call(options_by_model, models.model, models.options)
     jobs: list[Job] = []
-    ruled_out: dict[Job, str] = {}
-    declined: dict[Job, str] = {}
-    for job in place.call(_combinations, request):
-        if isinstance(outline := place.call(_outline, job), str):
-            ruled_out[job] = outline
-        elif isinstance(found := _offered(job, *outline, place), str):
-            declined[job] = found
-        else:
-            jobs += [_with_seed(found, seed) for seed in request.seed]
-    offered = [*jobs, *declined]
-    models, tasks = {job.model for job in offered}, {job.task for job in offered}
-    for job, reason in ruled_out.items():
-        if job.model not in models or job.task not in tasks:
-            raise UsageError(reason)
-    if not (jobs or request.suite):
-        raise UsageError(next(iter(declined.values())))
-    for reason in dict.fromkeys((ruled_out | declined).values()):
+    refusals: list[Refusal] = []
+    for problem, model in itertools.product(combinations, models.model):
+        for found in host.call(_jobs, model, choices[model], device, problem, scoring):
+            found = _offered(found, host) if isinstance(found, Job) else found
+            if isinstance(found, Job):
+                jobs += [_with_seed(found, seed) for seed in problems.seed]
+            else:
+                refusals.append(found)
+    _check_every_name_is_used(jobs, refusals)
+    if not (jobs or in_suite):
+        raise UsageError(next(refusal.reason for refusal in refusals if refusal.declined))
+    if not (in_suite or refusals):
+        check_options_are_used(models.options, [job.entrant for job in jobs])
+    for reason in dict.fromkeys(refusal.reason for refusal in refusals):
         say(f"Skipped: {reason}")
 
     def order(job: Job) -> tuple[Any, ...]:
-        """Tasks last, so that jobs which can share a fit follow each other."""
-        return job.dataset or "", job.train_on or "", job.seed, request.model.index(job.model)
+        """Put tasks last, so that jobs which can share a fit follow each other."""
+        problem, place = job.problem, models.model.index(job.entrant.name)
+        dataset = problem.source.dataset if problem.source else ""
+        return dataset, problem.train_on or "", problem.seed, place
 
     return sorted(jobs, key=order)
 
 
-def options_by_model(
-    runner: Runner, models: Sequence[str], given: Mapping[str, Any]
-) -> dict[str, dict[str, options.Several]]:
-    """The values of each model's options. An option that no model takes is an error."""
-    classes = {name: runner.model_class(name) for name in models}
-    own: dict[str, dict[str, Any]] = {name: {} for name in classes}
-    for key in sorted(given, key=lambda key: "." in key):  # MODEL.KEY overrides KEY
-        owner, _, option = key.rpartition(".")
-        if owner and owner not in classes:
-            raise UsageError(f"The option {key} is for {owner}, which is not among the models run.")
-        offered = {
-            name: options.declared(classes[name]) for name in ([owner] if owner else classes)
-        }
-        takers = [name for name in offered if option in offered[name]]
-        if not takers:
-            raise unknown(f"{' or '.join(offered)} option", option, set().union(*offered.values()))
-        for name in takers:
-            own[name][option] = options.alternatives(classes[name], option, given[key])
-    return own
-
-
-def lone_job(runner: Runner, request: Request, dataset: str | None = None) -> Job:
-    """A job of the request's one model, with no task."""
-    (model,), request = request.model, request.but(device=choose_device(request.device))
-    chosen = the_one(_grid(options_by_model(runner, [model], request.options)[model]))
-    return Job(
-        request=request,
-        model=model,
-        options=chosen,
-        task=None,
-        dataset=dataset,
-        seed=request.seed[0],
-    )
-
-
-def the_one(found: list[T]) -> T:
-    """For a command that takes no grid."""
-    if len(found) > 1:
-        raise UsageError("Give each option one value here. Only `run` takes several.")
-    return found[0]
-
-
-def lacking(runner: Runner, model: str, purpose: str, needs: Sequence[Query]) -> str | None:
-    """Why a model cannot serve a purpose, if it offers none of these queries."""
-    if any(query.offered_by(runner.model_class(model)) for query in needs):
-        return None
-    methods = " or ".join(f"{query.method}()" for query in needs)
-    return f"{model} cannot do {purpose}, which needs {methods}."
-
-
-def _combinations(runner: Runner, request: Request) -> list[Job]:
-    """A job for each, with the first seed. A dataset's are adjacent, so it is read once."""
-    tasks = {name: runner.task(name) for name in request.task}
-    for dataset in request.dataset:  # before the models, which can take seconds to import
-        request.source(dataset).files(runner.registry)
-    for name in request.metric:
-        column(name, runner.registry.find("metric", name).load())
-    for name in request.train_task:
-        if not (runner.task(name).uses_dataset and runner.task(name).corrupts_training):
+def problems_of(runner: Runner, asked: Problems) -> list[Problem]:
+    """Return each combination with the first seed. A dataset's are adjacent, to read it once."""
+    Readers(runner.registry, asked.reading).check(names_in(RUN))
+    tasks = {name: runner.preparer.task(name) for name in asked.task}
+    sources = [asked.source(dataset, asked.split) for dataset in asked.dataset]
+    for source in sources:
+        source.files(runner.registry)
+    for name in asked.train_task:
+        trainer = runner.preparer.task(name)
+        if not (trainer.uses_dataset and trainer.corrupts_training):
             raise UsageError(f"--train-task {name} has no corruption of a dataset to train under.")
-    chosen, jobs = options_by_model(runner, request.model, request.options), []
-    data: list[Any] = [*itertools.product(request.dataset, request.train_on), (None, None)]
-    for (dataset, train_on), (name, task) in itertools.product(data, tasks.items()):
-        if task.uses_dataset != (dataset is not None):
-            continue
-        for trainer, model in itertools.product(request.train_task or [name], request.model):
-            other = trainer if dataset and trainer != name else None
-            trained = "complete" if dataset and not (other or task.corrupts_training) else train_on
-            fields: Any = {"dataset": dataset, "train_on": trained, "train_task": other}
-            first = Job(request=request, model=model, task=name, seed=request.seed[0], **fields)
-            jobs += [replace(first, options=one) for one in _grid(chosen[model])]
-    return jobs
+
+    def combinations() -> Iterator[Problem]:
+        data: list[Any] = [*itertools.product(sources, asked.train_on), (None, None)]
+        for (source, train_on), (name, task) in itertools.product(data, tasks.items()):
+            if task.uses_dataset != (source is not None):
+                continue
+            for trainer in asked.train_task or [name]:
+                other = trainer if source and trainer != name else None
+                is_corrupted = other or task.corrupts_training
+                yield Problem(
+                    task=name,
+                    source=source,
+                    train_on="complete" if source and not is_corrupted else train_on,
+                    train_task=other,
+                    seed=asked.seed[0],
+                    split=asked.split,
+                    limit=asked.limit,
+                    train_limit=asked.train_limit,
+                )
+
+    return list(combinations())
 
 
-def _grid(chosen: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
-    """Every combination of a model's options."""
-    names = sorted(chosen)
+def check_metrics(runner: Runner, scoring: Scoring) -> None:
+    for name in scoring.metric:
+        column(name, runner.registry.find("metric", name).load())
+
+
+def _jobs(
+    runner: Runner, model: str, choices: Choices, device: str, problem: Problem, scoring: Scoring
+) -> list[Job | Refusal]:
+    """Return a job for each combination of a model's options, or why there is none."""
+    needs = runner.preparer.task(problem.task).needs
+    if reason := lacking(runner.fitter.classes(model), model, problem.task, needs):
+        return [Refusal(model, problem.task, reason, declined=False)]
+    if problem.source:
+        runner.preparer.introduce(problem.source)  # data that will not load is no reason to skip
+    try:
+        cases = runner.preparer.cases(problem)
+    except UsageError as error:
+        return [Refusal(model, problem.task, str(error), declined=False)]
+    try:
+        entrants = entrants_for(runner, model, choices, device, cases.specimen)
+    except UsageError as error:
+        return [_declined(model, problem, error)]
+    if reason := lacking([runner.fitter.class_of(entrants[0])], model, problem.task, needs):
+        return [Refusal(model, problem.task, reason, declined=True)]
     return [
-        dict(zip(names, one, strict=True))
-        for one in itertools.product(*(chosen[name] for name in names))
+        Job(
+            entrant=entrant,
+            problem=problem,
+            scoring=scoring,
+            outline=runner.outline(entrant, problem),
+            fit=runner.keys(entrant, problem).shared_fit,
+        )
+        for entrant in entrants
     ]
 
 
-def _outline(runner: Runner, job: Job) -> tuple[Record, str | None] | str:
-    """The job's outline and the fit that it needs, or why the task rules it out."""
-    assert job.task
-    if reason := lacking(runner, job.model, job.task, runner.task(job.task).needs):
-        return reason
-    if job.source:
-        runner.introduce(job.source)  # data that will not load is no reason to skip
+def _offered(job: Job, host: Host) -> Job | Refusal:
+    """Return the job, or why its model declines the data."""
     try:
-        runner.cases(job)
+        host.call(Runner.offer, job.entrant, job.problem)
     except UsageError as error:
-        return str(error)
-    return runner.outline(job), runner.keys(job).shared_fit
-
-
-def _offered(job: Job, outline: Record, fit: str | None, place: Place) -> Job | str:
-    """The job, or why its model declines it."""
-    job = replace(job, outline=outline, fit=fit)
-    try:
-        place.call(Runner.offer, job)
-    except UsageError as error:
-        subject = " on ".join(filter(None, [job.task, job.dataset]))
-        return f"{job.model} cannot do {subject}: {error}"
+        return _declined(job.entrant.name, job.problem, error)
     except TimedOut as error:
         return replace(job, error=str(error))
     except WorkerError:
@@ -171,8 +158,25 @@ def _offered(job: Job, outline: Record, fit: str | None, place: Place) -> Job | 
     return job
 
 
+def _declined(model: str, problem: Problem, error: UsageError) -> Refusal:
+    subject = f"{problem.task} on {problem.source.dataset}" if problem.source else problem.task
+    return Refusal(model, problem.task, f"{model} cannot do {subject}: {error}", declined=True)
+
+
+def _check_every_name_is_used(jobs: list[Job], refusals: list[Refusal]) -> None:
+    offered = [(job.entrant.name, job.problem.task) for job in jobs]
+    offered += [(refusal.model, refusal.task) for refusal in refusals if refusal.declined]
+    models, tasks = {model for model, _ in offered}, {task for _, task in offered}
+    for refusal in refusals:
+        if refusal.model not in models or refusal.task not in tasks:
+            raise UsageError(refusal.reason)
+
+
 def _with_seed(job: Job, seed: int) -> Job:
-    """The job with another seed. A protocol is the same for all, so its outline serves."""
-    assert job.outline
-    outline = msgspec.structs.replace(job.outline, seed=seed)
-    return replace(job, seed=seed, outline=outline, fit=job.fit and f"{job.fit}-{seed}")
+    """Return the job with another seed. A protocol is the same for all, so its outline serves."""
+    return replace(
+        job,
+        problem=replace(job.problem, seed=seed),
+        outline=msgspec.structs.replace(job.outline, seed=seed),
+        fit=job.fit and f"{job.fit}-{seed}",
+    )

@@ -1,298 +1,188 @@
-"""The runner: builds, fits, stores and examines a model, for every command."""
+"""The runner: carries a job out in this process, and gives its record."""
 
-import contextlib
-import copy
-import dataclasses
+import pickle
 import time
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from ..contract import options
-from ..contract.context import FitContext, OwnMasks
-from ..contract.curves import Log
-from ..contract.holes import second_holes
-from ..contract.interfaces import Cases, Model, Setting, Task, check_handled
-from ..contract.queries import Examinee
-from ..errors import UsageError, explain, summarise
+from ..contract.examinee import Examinee
+from ..contract.examples import Corruption
+from ..errors import explain
 from ..results.records import Record, Seconds, failed, now, one_line
-from ..support import seeding
-from ..support.environment import provenance
 from ..support.hashing import digest
+from ..support.latest import Latest
 from ..support.progress import log, reporter, say
-from .datasets import Data, Source
-from .jobs import Job
-from .lending import Lent, is_worth_lending
+from .fitting import Fitter, Lesson
+from .jobs import Entrant, Job, Problem
 from .listener import Listener
-from .registry import Kind, Registry
-from .request import Request
-from .reuse.fits import Fit, Fits
-from .reuse.keys import Code, Keys, Training, can_be_stored, of_metric
+from .preparing import Preparer
+from .readers import name_of_kind
+from .registry import Registry, Role
+from .request import Plugins, Scoring
+from .reuse.fits import Fit
+from .reuse.keys import Code, Key, Keys, Training, can_be_stored, of_metric
 
-T = TypeVar("T")
-Loaded = Mapping[Source, Data]
+MOST_STORED_REFITS = 4  # of one run: those of a table's masks, and not hundreds of replications
+
 Result = tuple[Record, bytes | None]  # with the file of its answers, if they are to be kept
 
 
 class Runner:
-    """Carries out jobs in this process, and keeps the latest data, cases and fit for the next.
+    """Carries out jobs, and keeps the latest data, cases and fit for the next.
 
     Args:
-        request: For its plugins and classes, and `force`.
-        loaded: Datasets that the caller has read already.
+        plugins: The code that is not installed.
+        preloaded: Datasets by their sources, pickled, since their classes may be a plugin's.
         clock: Starts and stops the clock of `--timeout`.
     """
 
     def __init__(
-        self, request: Request, loaded: Loaded | None = None, clock: Callable[[bool], Any] = bool
+        self, plugins: Plugins, preloaded: bytes | None = None, clock: Callable[[bool], Any] = bool
     ) -> None:
-        self.request = request
-        self.registry = Registry(request.plugins, request.classes)
-        self.loaded = dict(loaded or {})
-        self.models: set[str] = set()  # those that this process has imported
-        self._said: set[str] = set()
-        self._fits = Fits(not request.force, lambda: self.timed(False))
-        self._clock, self._timed = clock, False
-        self._latest: dict[Any, tuple[Any, Any]] = {}
+        self.registry = Registry(plugins.plugins, plugins.classes)
+        self.preparer = Preparer(self.registry, pickle.loads(preloaded) if preloaded else {})
+        self.fitter = Fitter(self.registry, self.preparer.copy_for_model, clock)
+        self._codes: dict[tuple[Role, str], Code] = {}
+        self._digests = Latest[tuple[Training, str]]()
 
     def run(self, job: Job) -> Result:
         """Carry a job out, unless its stored record stands and has all that is asked for."""
-        keys, outline, asked = self.keys(job), self.outline(job), job.request
-        added = {name: of_metric(self.code("metric", name)) for name in asked.metric}
+        keys, outline = self.keys(job.entrant, job.problem), self.outline(job.entrant, job.problem)
         earlier = job.stored if job.stored and keys.stand_for(job.stored) else None
-        if earlier and (job.answered or not asked.keep_answers):
-            current = (earlier.added.get(name, "") == key.value() for name, key in added.items())
-            if all(current):
+        if earlier and (job.answered or not job.scoring.keep_answers):
+            added = self._metric_keys(job.scoring).items()
+            if all(earlier.added.get(name, "") == key.value() for name, key in added):
                 return earlier, None
         say(f"Running {job}")
-        listener = Listener({name: key.code.cls for name, key in added.items()}, asked.keep_answers)
-        try:
+
+        def examine(listener: Listener) -> Record:
             record = self._examine(job, outline, listener)
             keys.remember()
-            for key in added.values():
-                key.remember()
-            scores = listener.scores(record.metrics)
-            versions = {name: added[name].value() or "" for name in scores}
-            if earlier:  # the columns that were added to it before stay
-                versions |= {name: one for name, one in earlier.added.items() if name not in added}
-                scores |= {name: earlier.metrics[name] for name in versions.keys() - scores.keys()}
-            errors = {name: one_line(error) for name, error in listener.errors.items()}
-            record = replace(record, metrics=record.metrics | scores, added=versions, lost=errors)
-            record = replace(record, key=keys.of_run(), code=keys.code(), finished=now())
-            # A record that cannot be read back, with a NaN in it say, would block its folder.
-            return msgspec.json.decode(record.to_json(), type=Record), listener.kept()
+            return replace(record, key=keys.of_run(), code=keys.code())
+
+        try:
+            return self.listen_to(examine, job.problem, job.scoring, earlier)
         except (Exception, SystemExit) as error:
             log.debug("%s failed", job, exc_info=True)
             return failed(replace(outline, code=keys.code()), explain(error)), None
 
-    def _examine(self, job: Job, outline: Record, listener: Listener) -> Record:
-        self.offer(job)
-        fit = self.fit(job)
-        model = self.examinee(job, fit, listener if listener.wanted else None)
-        cases, start = self.cases(job), time.perf_counter()
-        with self.timed():
-            outcome = self.task(outline.task).evaluate(cases, model)
-        seconds = Seconds(round(fit.seconds, 3), round(time.perf_counter() - start, 3))
-        found: Any = {"metrics": outcome.metrics, "figures": outcome.figures, "curves": fit.curves}
-        return replace(outline, status="ok", seconds=seconds, **found)
+    def listen_to(
+        self,
+        examine: Callable[[Listener], Record],
+        problem: Problem,
+        scoring: Scoring,
+        earlier: Record | None = None,
+    ) -> Result:
+        """Return the record that `examine` makes, with the metrics and answers that are asked for.
 
-    def outline(self, job: Job) -> Record:
-        """All of a job's record that is known before it runs."""
-        assert job.task
-        task, cases = self.task(job.task), self.cases(job)
-        data = self.data(job.source) if job.source else None
-        return Record(
-            model=job.model,
-            options=options.as_json(job.options),
-            resolved_options=self._resolved_options(job),
-            task=job.task,
-            dataset=job.source.name(self.registry) if job.source else None,
-            train_on=job.train_on,
-            seed=job.seed,
-            examples=cases.examples,
-            repeats=data.repeats(cases.examples, job.request.train_limit) if data else 0,
-            private=bool(data and not data.public),
-            outside=getattr(self.model_class(job.model), "made_outside", False),
-            reference=getattr(self.model_class(job.model), "reference", False) is True,
-            status="failed",
-            rank_by=cases.rank_by or task.rank_by,
-            protocol=options.as_json(
-                {
-                    "task_version": task.version,
-                    "split": job.request.split,
-                    "examples": cases.examples,
-                    "train_limit": job.request.train_limit,
-                    **cases.protocol,
-                }
-            ),
-            provenance=provenance(job.request.device),
-            code=self.keys(job).code(),
+        The columns that were added to an `earlier` record of the same result stay.
+        """
+        added, data = (
+            self._metric_keys(scoring),
+            problem.source and self.preparer.data(problem.source),
+        )
+        kind = (
+            name_of_kind(self.registry, data.test.examples) if data and scoring.keep_answers else ""
+        )
+        metrics = {name: key.code.classes[0] for name, key in added.items()}
+        record = examine(listener := Listener(metrics, scoring.keep_answers, kind))
+        for key in added.values():
+            key.remember()
+        scores = listener.scores(record.metrics)
+        versions = {name: added[name].value() or "" for name in scores}
+        if earlier:
+            versions |= {name: one for name, one in earlier.added.items() if name not in added}
+            scores |= {name: earlier.metrics[name] for name in versions.keys() - scores.keys()}
+        errors = {name: one_line(error) for name, error in listener.errors.items()}
+        record = replace(record, metrics=record.metrics | scores, added=versions, lost=errors)
+        # A record that cannot be read back, with a NaN in it say, would block its folder.
+        text = replace(record, status="ok", finished=now()).to_json()
+        return msgspec.json.decode(text, type=Record), listener.kept()
+
+    def outline(self, entrant: Entrant, problem: Problem) -> Record:
+        """Return all of a job's record that is known before it runs."""
+        cases = self.preparer.cases(problem)
+        return replace(
+            self.preparer.outline(problem, cases, entrant.name, entrant.device),
+            options=options.as_json(entrant.options),
+            resolved_options=self.fitter.resolved_options(entrant),
+            reference=getattr(self.fitter.class_of(entrant), "reference", False) is True,
+            code=self.keys(entrant, problem).code(),
         )
 
-    def offer(self, job: Job, cases: Cases[Any] | None = None) -> None:
-        """Show the model its kind of data. It declines with a `UsageError`."""
-        cases = cases or self.cases(job)
-        shown = self._own(cases.preview if cases.train is None else cases.train)
-        self.model_class(job.model)
-        with self.timed():
-            check_handled(model := self.build(job), shown)
-            model.accept(shown)
+    def offer(self, entrant: Entrant, problem: Problem) -> None:
+        """Show the model the problem's data. It declines with a `UsageError`."""
+        self.fitter.offer(entrant, self.preparer.cases(problem).specimen, problem.seed)
 
     def fit(self, job: Job) -> Fit:
-        """A fitted model of the job's own, from an earlier fit where the keys allow it."""
-        cases, keys = self.cases(job), self.keys(job)
-        with self.timed():
-            if cases.train is None or not keys.fit.known:
-                return self.train(job, cases)
-            if can_be_stored(self.model_class(job.model)):
-                return self._fits.from_disk(
-                    keys, lambda: self.train(job, cases), lambda: self.build(job), job.model
-                )
-            return self._fits.from_memory(keys, lambda: self.train(job, cases))
+        """Return the job's model, fitted to the training data of its first round."""
+        cases, keys = self.preparer.cases(job.problem), self.keys(job.entrant, job.problem)
+        lesson = Lesson(cases.train, cases.corruption, job.problem.seed)
+        return self.fitter.fit(job.entrant, lesson, keys, job.force)
 
-    def train(self, job: Job, cases: Cases[Any], copier: Callable[[Any], Any] | None = None) -> Fit:
-        """A new fit, on a copy of the training data."""
-        model = self.build(job)
-        if cases.train is None:
-            return Fit(model, 0.0)
-        seeding.seed_globals(job.seed, "fit")
-        rng, corruption = seeding.generator(job.seed, "fit"), cases.corruption
-        ctx = FitContext(
-            rng,
-            job.request.device,
-            reporter(job.model),
-            corruption and OwnMasks(corruption),
-            curves := Log(),
+    def fit_to(
+        self, entrant: Entrant, lesson: Lesson, task: str | None = None, force: bool = False
+    ) -> Fit:
+        """Return a model that is fitted to any data. `task` is the one whose corruption it is."""
+        training = Training.of(
+            lesson.train, lesson.corruption, self.code("task", task) if task else None
         )
-        train, start = (copier or self._own)(cases.train), time.perf_counter()
-        model.fit(train, ctx)
-        return Fit(
-            model, time.perf_counter() - start, curves.curves(), lambda: ctx.looked_at_corruption
-        )
+        return self.fitter.fit(entrant, lesson, self._keys(entrant, lesson.seed, training), force)
 
-    def examinee(self, job: Job, fit: Fit, listener: Listener | None = None) -> Examinee:
-        return Examinee(fit.model, job.seed, job.request.device, reporter(job.model), listener)
+    def code(self, role: Role, name: str) -> Code:
+        if (role, name) not in self._codes:
+            self._codes[role, name] = Code(self.registry.find(role, name), self.registry.packages)
+        return self._codes[role, name]
 
-    def build(self, job: Job) -> Model:
-        cls, entry = self.model_class(job.model), self.registry.find("model", job.model)
-        seeding.seed_globals(job.seed, "construct")
-        return cls(**entry.options | job.options)
-
-    def model_class(self, name: str) -> Any:
-        self.models.add(name)
-        return self.registry.find("model", name).load()
-
-    def task(self, name: str) -> Task:
-        entry = self.registry.find("task", name)
-        try:
-            return entry.create()
-        except UsageError as error:
-            raise UsageError(f"{name}: {error}") from None
-
-    def data(self, source: Source) -> Data:
-        return self.loaded.get(source) or self._kept(
-            "data", source, lambda: source.load(self.registry)
-        )
-
-    def introduce(self, source: Source) -> None:
-        """Read a dataset, and say once what was read."""
-        if (summary := self.data(source).summary) not in self._said:
-            self._said.add(summary)
-            say(summary)
-
-    def cases(self, job: Job) -> Cases[Any]:
-        cases: Cases[Any] | Lent = self._kept("cases", job.cases, lambda: self._prepare(job))
-        if isinstance(cases, Lent):
-            self._latest["cases"] = job.cases, (cases := cases.restored())
-        return cases
-
-    def code(self, kind: Kind, name: str) -> Code:
-        entry = self.registry.find(kind, name)
-        return self._kept((kind, name), None, lambda: Code(entry, self.registry.packages))
-
-    def keys(self, job: Job) -> Keys:
-        cases, task = self.cases(job), self.code("task", job.task) if job.task else None
+    def keys(self, entrant: Entrant, problem: Problem) -> Keys:
+        """Return the keys of a job's fit and record."""
 
         def digests() -> tuple[Training, str]:
+            cases = self.preparer.cases(problem)
+            data = problem.source and self.preparer.data(problem.source)
             # The task's protocol may leave out some of what it scores against.
-            data = job.source and self.data(job.source)
-            scored = digest(
-                options.as_json(cases.protocol), data and (data.train.labels, data.test)
-            )
-            trainer = self.code("task", job.train_task) if job.train_task else task
-            return Training.of(cases, trainer), scored
+            scored = options.as_json(cases.protocol), data and (data.train.labels, data.test)
+            limits = problem.limit, problem.train_limit, problem.split
+            trainer = self.code("task", problem.train_task or problem.task)
+            return Training.of(cases.train, cases.corruption, trainer), digest(scored, limits)
 
-        known = self._kept("digests", job.cases, digests)
-        return Keys.of(
-            job, self._resolved_options(job), self.code("model", job.model), task, *known
-        )
+        task = self.code("task", problem.task)
+        training, scored = self._digests.get(problem, digests)
+        return self._keys(entrant, problem.seed, training).for_run(task, scored)
 
-    @contextlib.contextmanager
-    def timed(self, running: bool = True) -> Iterator[None]:
-        """Count this block against `--timeout`, or leave it out."""
-        before, self._timed = self._timed, running
-        self._clock(running)
-        try:
-            yield
-        finally:
-            self._timed = before
-            self._clock(before)
+    def _keys(self, entrant: Entrant, seed: int, training: Training) -> Keys:
+        code, resolved = self.code("model", entrant.name), self.fitter.resolved_options(entrant)
+        return Keys.of(code, entrant, resolved, training, seed)
 
-    def _own(self, examples: Any) -> Any:
-        """A copy for a model. Of large training data, the copy is the one that is kept, on disk."""
-        key, kept = self._latest.get("cases", (None, None))
-        data = [*self.loaded.values(), *self._latest.get("data", ())[1:]]
-        held = [part.examples for one in data for part in (one.train, one.test)]
-        if isinstance(kept, Cases) and kept.train is examples and is_worth_lending(kept, held):
-            with contextlib.suppress(OSError):  # with a full disk, memory has to do
-                self._latest["cases"] = key, Lent(kept)
-                return examples
-        return copy.deepcopy(examples)
+    def _metric_keys(self, scoring: Scoring) -> dict[str, Key]:
+        return {name: of_metric(self.code("metric", name)) for name in scoring.metric}
 
-    def _prepare(self, job: Job) -> Cases[Any]:
-        data = self.data(job.source) if job.source else None
-        train, test = (data.train, data.test) if data else (None, None)
-        if job.task is None:
-            assert train
-            known, holes = train.examples, second_holes(train.examples)
-            return Cases(train=known, corruption=holes, test=None, examples=0, protocol={})
-        asked = job.request
-        setting = Setting(
-            train, test, job.train_on, asked.split, asked.limit, asked.train_limit, job.seed
-        )
-        cases = self._cases_of(job.task, setting)
-        if job.train_task:
-            other, version = (
-                self._cases_of(job.train_task, setting),
-                self.task(job.train_task).version,
-            )
-            protocol = cases.protocol | {
-                "train_task": job.train_task,
-                "train_task_version": version,
-            }
-            fields: Any = {"train": other.train, "corruption": other.corruption}
-            return dataclasses.replace(cases, protocol=protocol, **fields)
-        return cases
+    def _examine(self, job: Job, outline: Record, listener: Listener) -> Record:
+        entrant, problem = job.entrant, job.problem
+        self.offer(entrant, problem)
+        first, cases = self.fit(job), self.preparer.cases(problem)
+        refits: list[tuple[float, float]] = []  # what each fit first took, and what it took now
 
-    def _cases_of(self, name: str, setting: Setting) -> Cases[Any]:
-        task = self.task(name)
-        seeding.seed_globals("cases")
-        try:
-            if setting.train:
-                check_handled(task, setting.train.examples)
-            return task.prepare(setting)
-        except Exception as error:
-            raise UsageError(f"{name}: {summarise(error)}") from error
+        def refit(train: Any, corruption: Corruption | None, seed: int) -> object:
+            began, lesson = time.perf_counter(), Lesson(train, corruption or cases.corruption, seed)
+            if len(refits) < MOST_STORED_REFITS and can_be_stored(type(first.model)):
+                fit = self.fit_to(entrant, lesson, problem.task, job.force)
+            else:
+                fit = self.fitter.train(entrant, lesson)
+            refits.append((fit.seconds, time.perf_counter() - began))
+            return fit.model
 
-    def _resolved_options(self, job: Job) -> dict[str, Any]:
-        named = self.registry.find("model", job.model).options
-        return options.as_json(options.resolve(self.model_class(job.model), named | job.options))
-
-    def _kept(self, slot: Any, key: Any, make: Callable[[], T]) -> T:
-        """The slot's value, made anew if it was for another key. The old one is let go first."""
-        if slot not in self._latest or self._latest[slot][0] != key:
-            self._latest.pop(slot, None)
-            self._latest[slot] = key, make()
-        return self._latest[slot][1]
+        wanted, progress = listener if listener.wanted else None, reporter(entrant.name)
+        model = Examinee(first.model, problem.seed, entrant.device, progress, wanted, refit)
+        start = time.perf_counter()
+        with self.fitter.timed():
+            outcome = self.preparer.task(problem.task).evaluate(cases, model)
+        fitting = first.seconds + sum(at_first for at_first, _ in refits)
+        evaluating = time.perf_counter() - start - sum(this_time for _, this_time in refits)
+        seconds = Seconds(round(fitting, 3), round(evaluating, 3))
+        found: Any = {"metrics": outcome.metrics, "figures": outcome.figures}
+        return replace(outline, seconds=seconds, curves=first.curves, **found)

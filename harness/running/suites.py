@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from importlib import metadata, resources
 from pathlib import Path
 from typing import Any
@@ -9,19 +10,19 @@ from typing import Any
 import msgspec
 
 from ..contract.options import as_json, listed
+from ..contract.readers import Input
 from ..errors import UsageError, summarise, unknown
-from ..kinds.reading import PATHS
 from ..results.editions import Edition
 from ..results.suites import Suite
-from .datasets import last_part
+from .entrants import options_by_model
 from .jobs import Job
-from .plan import options_by_model
-from .request import AXES, SUITE, Request
-from .workers import Place
+from .readers import Readers, kinds_in
+from .request import AXES, GRID, Models, Problems, Request, Workers, names_in
+from .runner import Runner
+from .workers import Host
 
 ENTRY_POINTS = "harness.suites"  # NAME = "package", where the package holds NAME.toml
 SELECTORS = tuple(axis for axis in AXES if axis != "seed")
-QUOTING_DATA = ("schema", "ignore", "category", "missing_value")  # they name columns and values
 WITHHELD = "withheld"
 
 
@@ -29,91 +30,106 @@ def installed() -> list[str]:
     return sorted(metadata.entry_points(group=ENTRY_POINTS).names)
 
 
-def members_of(request: Request) -> tuple[dict[str, Suite], Request]:
-    """Return the request's suite and its parts by name, and the request with their plugins."""
-    if request.suite is None:
-        return {"": Suite()}, request
-    suite = load(request.suite)
-    plugins = [*request.plugins, *map(Path, suite.plugins)]
-    return suite.members(request.suite.stem), request.but(plugins=plugins)
+def members_of(name: Path | None, workers: Workers) -> tuple[dict[str, Suite], Workers]:
+    """Return a suite and its parts by name, and the workers with their plugins added."""
+    if name is None:
+        return {"": Suite()}, workers
+    suite = load(name)
+    plugins = [*workers.plugins, *map(Path, suite.plugins)]
+    return suite.members(name.stem), msgspec.structs.replace(workers, plugins=plugins)
 
 
 def entries(suite: Suite) -> list[Request]:
     """Return a request for each of a suite's runs, with every default but the options filled in."""
-    return [Request.of(SUITE, **suite.defaults | {"options": {}} | entry) for entry in suite.runs]
+    return [Request(GRID, **suite.defaults | {"options": {}} | entry) for entry in suite.runs]
 
 
-def expand(
-    members: Mapping[str, Suite], request: Request, place: Place
-) -> list[tuple[str, Request]]:
+def expand(members: Mapping[str, Suite], request: Request, host: Host) -> list[tuple[str, Request]]:
     """Return a request for each run of these suites, with its suite's name.
 
     The models, tasks and data that `request` names select among the runs. Its other settings
     override theirs.
     """
-    if request.suite is None:
-        return [("", request)]
-    wanted, every = (
-        request.given(SELECTORS),
-        [e for suite in members.values() for e in entries(suite)],
-    )
+    host.call(_check_keys, members)
+    every = [entry for suite in members.values() for entry in entries(suite)]
+    wanted = {axis: _named(request, axis) for axis in SELECTORS if axis in request.given}
     for axis, names in wanted.items():
-        known = {name for entry in every for name in getattr(entry, axis)}
+        known = {name for entry in every for name in _named(entry, axis)}
         if missing := [name for name in names if name not in known]:
             raise unknown(f"{axis} of this suite", missing[0], known)
-    overrides = _options(request.options, every, place)
+    overrides = _options(request.part(Models).options, every, host)
 
     def selected(suite: Suite) -> Iterator[Request]:
-        defaults = _options(suite.defaults.get("options", {}), entries(suite), place)
+        defaults = _options(suite.defaults.get("options", {}), entries(suite), host)
         for entry in entries(suite):
-            fields = entry.given(SUITE) | request.given(SUITE)
+            fields = entry.given | _of_a_grid(request) | {"model": _named(entry, "model")}
             for axis, names in wanted.items():
-                fields[axis] = [name for name in getattr(entry, axis) if name in names]
+                fields[axis] = [name for name in _named(entry, axis) if name in names]
+            own = _options(entry.part(Models).options, [entry], host)
             fields["options"] = {
                 f"{model}.{key}": value
                 for model in fields["model"]
-                for layer in (defaults, _options(entry.options, [entry], place), overrides)
+                for layer in (defaults, own, overrides)
                 for key, value in layer.get(model, {}).items()
             }
             if all(fields[axis] for axis in wanted):
-                yield request.but(**fields)
+                yield Request(GRID, **fields)
 
     if found := [(name, one) for name, suite in members.items() for one in selected(suite)]:
         return found
     raise UsageError(f"No run of this suite has that {' and '.join(wanted)} together.")
 
 
-def edition(suite: Suite, request: Request, jobs: list[Job], beside_published: bool) -> Edition:
-    """Return what a folder remembers of this run of a suite. A selection counts as no change."""
-    settings = request.given(
-        [n for n in SUITE if n not in (*SELECTORS, "options", "device", "metric", "keep_answers")]
-    )
-    changes = as_json(_publishable_entry(settings) | request.options)
-    return Edition(
-        publishable(suite),
-        {name: value if isinstance(value, list) else [value] for name, value in changes.items()},
-        frozenset((job.outline.board, job.outline.row) for job in jobs if job.outline),
-        beside_published,
-    )
+def editions(
+    members: Mapping[str, Suite],
+    request: Request,
+    planned: Mapping[str, list[Job]],
+    host: Host,
+    beside_published: bool,
+) -> dict[str, Edition]:
+    """Return what a folder remembers of this run of each suite. A selection is no change."""
+    if not (paged := {name: one for name, one in members.items() if one.has_page or one.parts}):
+        return {}
+    no_change = (*SELECTORS, "options", "device", "metric", "keep_answers")
+    settings = {name: one for name, one in _of_a_grid(request).items() if name not in no_change}
+    secrets = host.call(_secrets)
+    changes = as_json(secrets.removed_from(settings) | request.part(Models).options)
+    changes = {name: one if isinstance(one, list) else [one] for name, one in changes.items()}
+    return {
+        name: Edition(
+            publishable(suite, secrets),
+            changes,
+            frozenset((job.outline.board, job.outline.row) for job in planned[name]),
+            beside_published,
+        )
+        for name, suite in paged.items()
+    }
 
 
-def publishable(suite: Suite) -> Suite:
+@dataclass(frozen=True)
+class Secrets:
+    """The options for reading that must not get published: paths, and what quotes the data."""
+
+    paths: frozenset[str] = frozenset()
+    quotes: frozenset[str] = frozenset()
+
+    def removed_from(self, entry: dict[str, Any]) -> dict[str, Any]:
+        """Return settings with each path cut to its last part, and no name of a column or value."""
+        paths = ({"dataset", *self.paths} - self.quotes) & entry.keys()
+        entry = entry | {key: [Input(text).name for text in listed(entry[key])] for key in paths}
+        return entry | dict.fromkeys(self.quotes & entry.keys(), WITHHELD)
+
+
+def publishable(suite: Suite, secrets: Secrets) -> Suite:
     """Return the suite as a results folder keeps it: without local paths or private names."""
     return msgspec.structs.replace(
         suite,
         plugins=[],
         include=[],
-        parts={name: publishable(part) for name, part in suite.parts.items()},
-        defaults=_publishable_entry(suite.defaults),
-        runs=list(map(_publishable_entry, suite.runs)),
+        parts={name: publishable(part, secrets) for name, part in suite.parts.items()},
+        defaults=secrets.removed_from(suite.defaults),
+        runs=list(map(secrets.removed_from, suite.runs)),
     )
-
-
-def _publishable_entry(entry: dict[str, Any]) -> dict[str, Any]:
-    """Return settings with each path cut to its last part, and no name of a column or value."""
-    entry = entry | {key: WITHHELD for key in QUOTING_DATA if key in entry}
-    paths = {"dataset", *PATHS} & entry.keys()
-    return entry | {key: list(map(last_part, listed(entry[key]))) for key in paths}
 
 
 def load(name: str | Path, included: bool = False) -> Suite:
@@ -141,10 +157,39 @@ def _is_file(name: str | Path) -> bool:
     return Path(name).suffix.lower() == ".toml"
 
 
-def _options(given: Mapping[str, Any], entries: list[Request], place: Place) -> dict[str, Any]:
+def _named(request: Request, axis: str) -> list[str]:
+    """Return the names that a request has on an axis, be they its defaults."""
+    return list(getattr(request.part(Models if axis == "model" else Problems), axis))
+
+
+def _of_a_grid(request: Request) -> dict[str, Any]:
+    """Return what a request was given that an entry of a suite could say too."""
+    own = names_in(GRID)
+    return {name: one for name, one in request.given.items() if name in own} | request.reading
+
+
+def _options(given: Mapping[str, Any], entries: list[Request], host: Host) -> dict[str, Any]:
     """Sort the given options by model. If there are none, no model is imported."""
-    models = listed([model for entry in entries for model in entry.model])
-    return place.call(options_by_model, models, _flat(given, models)) if given else {}
+    models = listed([model for entry in entries for model in _named(entry, "model")])
+    return host.call(options_by_model, models, _flat(given, models)) if given else {}
+
+
+def _check_keys(runner: Runner, members: Mapping[str, Suite]) -> None:
+    """Refuse a key that is no option for reading either, which only the plugins can tell."""
+    for name, suite in members.items():
+        for entry in entries(suite):
+            try:
+                Readers(runner.registry, entry.reading).check(names_in(GRID))
+            except UsageError as error:
+                raise UsageError(f"In the suite {name}: {error}") from None
+
+
+def _secrets(runner: Runner) -> Secrets:
+    readers = [reader for kind in kinds_in(runner.registry) for reader in kind.readers]
+    return Secrets(
+        frozenset(name for reader in readers for name in reader.paths),
+        frozenset(name for reader in readers for name in reader.quotes),
+    )
 
 
 def _installed_file(name: str) -> Path:
@@ -176,12 +221,14 @@ def _check(suite: Suite, included: bool) -> None:
     if not isinstance(suite.defaults.get("options", {}), dict):
         raise UsageError("defaults.options must be a table.")
     requests = entries(suite)
-    if not all(request.model and request.task for request in requests):
-        raise UsageError("Each of its [[runs]] needs a model and a task.")
+    if not all(_named(one, "model") and _named(one, "task") for one in requests):
+        others = sorted({key for request in requests for key in request.reading})
+        has = f" It has {', '.join(others)}." if others else ""
+        raise UsageError(f"Each of its [[runs]] needs a model and a task.{has}")
     for table in suite.published:
         for figure in table.figures:
             fields = msgspec.structs.asdict(figure)
             names = {axis: fields[axis] for axis in SELECTORS if fields[axis]}
-            if not any(all(n in getattr(e, axis) for axis, n in names.items()) for e in requests):
+            if not any(all(n in _named(e, axis) for axis, n in names.items()) for e in requests):
                 run = ", ".join(map(str, names.values()))
                 raise UsageError(f"{table.title} has a figure for {run}, which is never run.")

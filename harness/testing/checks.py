@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..contract.context import Context
+from ..contract.examples import MOST_PER_CHUNK, Examples
 from ..contract.interfaces import Model
-from ..contract.queries import CHUNK, LOG_PROB, PREDICT, SAMPLE
-from ..kinds.images.images import Images
+from ..contract.queries import LOG_PROB, PREDICT, SAMPLE
 from ..support import seeding
 from .subject import CheckFailed, NotApplicable, Subject, blamed_on
 from .trials import USUAL_QUERIES, Call, Trial
@@ -155,7 +155,7 @@ def inputs_are_left_unchanged(subject: Subject) -> None:
         for call in trial.calls:
             given, ctx = (
                 copy.deepcopy(call.inputs),
-                Context(seeding.generator(), subject.job.request.device),
+                Context(seeding.generator(), trial.entrant.device),
             )
             with blamed_on(str(call)):
                 getattr(model, call.query.method)(*given, ctx)
@@ -169,21 +169,18 @@ def independent_of_units(subject: Subject) -> None:
     same examples in reverse order, and draws are compared as sorted sets.
     """
     completing = dict.fromkeys(trial for trial, _, _ in _completing_calls(subject))
-    trials = [trial for trial in completing if hasattr(trial.cases.train, "in_other_units")]
-    if not trials:
+    conversions = {trial: found for trial in completing if (found := _in_other_units(trial))}
+    if not conversions:
         raise NotApplicable("the model's data has no units")
-    for trial in trials:
+    for trial, (converted, convert_back) in conversions.items():
         train, fitted = trial.cases.train, subject.fitted(trial)
-        converted, convert_back = train.in_other_units()
         with _given("numbers with a large offset, or in other units"):
             other = _fit_to(subject, trial, converted)
             found = [convert_back(one) for one in _completions(subject, other, converted)]
         usual = _completions(subject, fitted, train)
         if (distance := _distance(train, usual, found)) <= NEGLIGIBLE_DISTANCE:
             continue
-        reseeded = copy.copy(subject)
-        reseeded.job = dataclasses.replace(subject.job, seed=1)
-        again = _completions(subject, _fit_to(reseeded, trial, train[::-1]), train, seed=1)
+        again = _completions(subject, _fit_to(subject, trial, train[::-1], seed=1), train, seed=1)
         chance = _distance(train, usual, again)
         if distance > NEGLIGIBLE_DISTANCE + MOST_CHANCE_RATIO * chance:
             raise CheckFailed(
@@ -218,14 +215,12 @@ def log_prob_is_normalised(subject: Subject) -> None:
 
 def stored_and_loaded_alike(subject: Subject) -> None:
     """A new instance that loads what save() wrote answers like the one that was fitted."""
-    lacking = [method for method in ("save", "load") if not hasattr(subject.cls, method)]
-    if len(lacking) == 2:
+    storing = [trial for trial in _trained(subject) if _can_be_stored(subject.fitted(trial))]
+    if not storing:
         raise NotApplicable("the model has no save() and load()")
-    if lacking:
-        raise CheckFailed(f"Define {lacking[0]}(folder) too: a fit is kept only with both methods.")
-    for trial in _trained(subject):
+    for trial in storing:
         fitted: Any = subject.fitted(trial)
-        fresh: Any = subject.create()
+        fresh: Any = subject.create(trial.entrant)
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch, "saved")
             folder.mkdir()
@@ -276,7 +271,7 @@ def _completing_calls(
     ]
     if not found:
         raise NotApplicable(
-            f"there is no {method}() to test" if method else "it completes no images or tables"
+            f"there is no {method}() to test" if method else "it completes no examples"
         )
     return found
 
@@ -287,8 +282,15 @@ def _trained(subject: Subject) -> list[Trial]:
     raise NotApplicable("the model is not fitted")
 
 
+def _can_be_stored(model: Model) -> bool:
+    lacking = [method for method in ("save", "load") if not hasattr(model, method)]
+    if len(lacking) == 1:
+        raise CheckFailed(f"Define {lacking[0]}(folder) too: a fit is kept only with both methods.")
+    return not lacking
+
+
 def _difference(subject: Subject, trial: Trial, other: Model) -> Call | None:
-    """The first call that another instance answers unlike the fitted one."""
+    """Return the first call that another instance answers unlike the fitted one."""
     for call in trial.calls:
         if not _alike(subject.ask(subject.fitted(trial), call), subject.ask(other, call)):
             same_seed_same_answer(subject)  # the likelier cause, if it fails too
@@ -296,8 +298,12 @@ def _difference(subject: Subject, trial: Trial, other: Model) -> Call | None:
     return None
 
 
-def _fit_to(subject: Subject, trial: Trial, train: Any) -> Model:
-    return subject.fit(trial, lambda _: copy.deepcopy(train))
+def _in_other_units(trial: Trial) -> Any:
+    return isinstance(train := trial.cases.train, Examples) and train.in_other_units()
+
+
+def _fit_to(subject: Subject, trial: Trial, train: Any, seed: int = 0) -> Model:
+    return subject.fit(trial, lambda _: copy.deepcopy(train), seed)
 
 
 def _completions(subject: Subject, model: Model, batch: Any, seed: int = 0) -> list[NDArray[Any]]:
@@ -318,33 +324,35 @@ def _distance(batch: Any, some: list[NDArray[Any]], others: list[NDArray[Any]]) 
 
 def _in_chunks(subject: Subject, model: Model, call: Call) -> NDArray[Any]:
     batch = call.inputs[0]
-    chunks = (batch[start : start + CHUNK] for start in range(0, len(batch), CHUNK))
+    chunks = (
+        batch[start : start + MOST_PER_CHUNK] for start in range(0, len(batch), MOST_PER_CHUNK)
+    )
     return np.concatenate([subject.ask(model, call.on(chunk)) for chunk in chunks])
 
 
 def _batch_of(call: Call) -> Any:
-    """The first input, if it can be indexed like an array. A third party's type need not be."""
+    """Return the first input, if it can be indexed like an array. Not every type can be."""
     try:
         return call.inputs[0][np.arange(len(call.inputs[0]))]
     except (TypeError, IndexError, KeyError):
         return None
 
 
-def _reveal_in_turn(image: Images) -> tuple[Images, Images]:
-    """Stages of an image as its pixels appear, from none; and each with each next level."""
-    shape, size, levels = image.values.shape[1:], image.values.size, image.levels
+def _reveal_in_turn(image: Any) -> tuple[Examples, Examples]:
+    """Return stages of an example as its values appear, and each stage with each next value."""
+    shape, size, levels = image.values.shape[1:], image.values.size, image.choices
     turn = seeding.generator("order").permutation(size)
     count = min(size, max(MOST_NORMALISATION_IMAGES // levels, 2))
     stages = np.linspace(0, size - 1, count).round()[:, None]  # (stage, pixel) from here on
     values = np.broadcast_to(image.values.ravel(), (count, size))
-    hidden = Images(values.reshape(-1, *shape), (turn < stages).reshape(-1, *shape), levels)
+    hidden = image.holding(values.reshape(-1, *shape), (turn < stages).reshape(-1, *shape))
     each_level = np.where((turn == stages)[:, None], np.arange(levels)[:, None], values[:, None])
     observed = (turn <= stages).repeat(levels, axis=0)
-    return hidden, Images(each_level.reshape(-1, *shape), observed.reshape(-1, *shape), levels)
+    return hidden, image.holding(each_level.reshape(-1, *shape), observed.reshape(-1, *shape))
 
 
 def _arrays(value: Any) -> list[NDArray[Any]]:
-    """The numbers in an array, or in data classes, mappings and sequences of arrays."""
+    """Return the numbers in an array, or in data classes, mappings and sequences of arrays."""
     if dataclasses.is_dataclass(value):
         value = [getattr(value, field.name) for field in dataclasses.fields(value)]
     if isinstance(value, dict):

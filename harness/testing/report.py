@@ -1,25 +1,28 @@
 """Every check of a model in turn, for `harness check`."""
 
-import functools
 from collections.abc import Iterator
 
 from ..errors import WorkerError
-from ..running.request import Request
+from ..running.request import Models, Request, Workers
 from ..running.runner import Runner
-from ..running.workers import place_for
+from ..running.workers import host_for
 from .checks import CHECKS
+from .request import Checking
 from .subject import CheckFailed, NotApplicable, Subject
 
-Outcome = tuple[str, str, str]  # a status, the check with its message, and what has been tried
+Finding = tuple[str, str, str]  # a status, the check with its message, and what has been tried
+
+_subjects: dict[Runner, Subject] = {}  # kept in the worker from one check to the next, for its fits
 
 
-def outcomes(request: Request) -> Iterator[Outcome]:
-    """A model that crashes its worker, or hangs past the timeout, fails that check."""
-    with place_for(request.single()) as place:
+def findings(request: Request) -> Iterator[Finding]:
+    """Yield what each check finds. A crash of the worker, or a timeout, fails that check."""
+    models, asked = request.single().part(Models), request.part(Checking)
+    with host_for(request.part(Workers)) as host:
         tried = ""
         for number, check in enumerate(CHECKS):
             try:
-                status, message, tried = place.call(_outcome, number)
+                status, message, tried = host.call(_finding, models, asked, number)
             except WorkerError as error:
                 status, message = "FAILED", str(error)
             yield status, ": ".join(filter(None, [check.__name__, message])), tried
@@ -28,16 +31,11 @@ def outcomes(request: Request) -> Iterator[Outcome]:
                 return
 
 
-@functools.lru_cache(1)
-def _subject(runner: Runner) -> Subject:
-    return Subject.on(runner)
-
-
-def _outcome(runner: Runner, number: int) -> Outcome:
-    subject = _subject(runner)
-    subject.job  # noqa: B018 - it imports the model, which the timeout does not count
+def _finding(runner: Runner, models: Models, asked: Checking, number: int) -> Finding:
+    subject = _subjects.setdefault(runner, Subject.on(runner, models, asked))
+    subject.entrants  # noqa: B018 - it imports the model, which the timeout does not count
     try:
-        with runner.timed():
+        with runner.fitter.timed():
             CHECKS[number](subject)
         status, message = "passed", ""
     except NotApplicable as reason:

@@ -4,25 +4,28 @@ import contextlib
 import copy
 import unittest
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
-from ..contract.interfaces import Cases, Model, Setting, Task, check_handled
+from ..contract.cases import Cases, Setting
+from ..contract.examinee import Examinee
+from ..contract.interfaces import Model, Task, check_handled
 from ..contract.splits import Split
 from ..errors import AnswerError, UsageError, explain
-from ..running.datasets import Source
-from ..running.jobs import Job
-from ..running.plan import lacking, lone_job
-from ..running.request import CHECK, Request
-from ..running.reuse.fits import Fit
+from ..running.entrants import entrants_of, lacking, options_by_model, the_one
+from ..running.fitting import Lesson
+from ..running.jobs import Entrant
+from ..running.readers import Readers, kinds_in
+from ..running.request import Models, Plugins, Request, names_in
 from ..running.runner import Runner
-from ..support.progress import log
+from ..support.environment import choose_device
+from ..support.progress import log, reporter
 from ..support.seeding import globals_restored
 from . import trials
+from .request import CHECK, Checking
 from .trials import USUAL_QUERIES, Call, Trial
 
-KEYWORDS = tuple(name for name in CHECK if name not in ("jobs", "timeout"))
+Splits = list[tuple[Split, Split]]  # alternatives, of which the first that suits is used
 
 
 class CheckFailed(AssertionError):
@@ -35,7 +38,7 @@ class NotApplicable(unittest.SkipTest):
 
 @contextlib.contextmanager
 def blamed_on(action: str) -> Iterator[None]:
-    """Turns whatever the model raises into a failed check that says where."""
+    """Turn whatever the model raises into a failed check that says where."""
     try:
         with globals_restored():
             yield
@@ -43,7 +46,7 @@ def blamed_on(action: str) -> Iterator[None]:
         raise CheckFailed(str(error)) from error
     except (Exception, SystemExit) as error:
         log.debug("%s failed", action, exc_info=True)
-        advice = " Copy an input before you write to it." * ("read-only" in str(error))
+        advice = " Copy an input before you write to it." if "read-only" in str(error) else ""
         raise CheckFailed(f"{action} raised {explain(error)}.{advice}") from error
 
 
@@ -61,77 +64,79 @@ class Subject:
         self, model: str | type[Model], options: Mapping[str, Any] | None = None, **keywords: Any
     ) -> None:
         given = {"model": model, "options": options, "device": "cpu"} | keywords
-        self.request = Request.of(KEYWORDS, **given).single()
+        request = Request([Models, Checking, Plugins], **given).single()
+        self._models, self._asked = request.part(Models), request.part(Checking)
+        self._plugins = request.part(Plugins)
 
     @classmethod
-    def on(cls, runner: Runner) -> Self:
-        """The model of a runner's own request."""
+    def on(cls, runner: Runner, models: Models, asked: Checking) -> Self:
+        """Return the subject for a runner that has the plugins already."""
         subject = cls.__new__(cls)
-        vars(subject).update(request=runner.request, runner=runner)
+        vars(subject).update(runner=runner, _models=models, _asked=asked)
         return subject
 
     @property
     def name(self) -> str:
-        return self.request.model[0]
-
-    @property
-    def cls(self) -> type[Model]:
-        return self.runner.model_class(self.name)
+        return self._models.model[0]
 
     @cached_property
     def runner(self) -> Runner:
-        return Runner(self.request)
+        return Runner(self._plugins)
 
     @cached_property
-    def job(self) -> Job:
-        return lone_job(self.runner, self.request)
+    def entrants(self) -> list[Entrant]:
+        """The model for each kind of data, with its options."""
+        Readers(self.runner.registry, self._asked.reading).check(names_in(CHECK))
+        name, device = self.name, choose_device(self._models.device)
+        choices = options_by_model(self.runner, [name], self._models.options)[name]
+        variants = range(len(self._classes))
+        return [the_one(entrants_of(self.runner, name, choices, device, one)) for one in variants]
 
-    def create(self) -> Model:
-        job = self.job
+    def create(self, entrant: Entrant) -> Model:
+        """Return a new instance, which is not fitted."""
         with blamed_on("__init__()"):
-            return self.runner.build(job)
+            return self.runner.fitter.build(entrant, 0)
 
-    def fit(self, trial: Trial, copier: Callable[[Any], Any] = copy.deepcopy) -> Model:
-        """A new fit, on what `copier` makes of the training data."""
-        self.create()
+    def fit(
+        self, trial: Trial, copier: Callable[[Any], Any] = copy.deepcopy, seed: int = 0
+    ) -> Model:
+        """Return a new fit, on what `copier` makes of the training data."""
+        self.create(trial.entrant)
         with blamed_on(f"fit() on {trial.name}"):
-            return self.runner.train(self.job, trial.cases, copier).model
+            lesson = Lesson(trial.cases.train, trial.cases.corruption, seed)
+            return self.runner.fitter.train(trial.entrant, lesson, copier).model
 
     def fitted(self, trial: Trial) -> Model:
+        """Return the one fit that all checks of a trial share."""
         trial.model = trial.model or self.fit(trial)
         return trial.model
 
     def ask(self, model: Model, call: Call, seed: int = 0) -> Any:
-        """The checked answer."""
+        """Return the model's checked answer to a call."""
         with blamed_on(str(call)):
-            examinee = self.runner.examinee(replace(self.job, seed=seed), Fit(model, 0))
+            examinee = Examinee(model, seed, self.entrants[0].device, reporter(self.name))
             return examinee.ask(call.query, *call.inputs)
 
     def calls(self) -> Iterator[tuple[Trial, Model, Call]]:
-        """Each call of each trial, with the model that was fitted for it."""
+        """Yield each call of each trial, with the model that was fitted for it."""
         for trial in self.trials:
             for call in trial.calls:
                 yield trial, self.fitted(trial), call
 
     @cached_property
     def trials(self) -> list[Trial]:
-        """Images and tables for the usual queries; for any other, the first task that asks it."""
+        """Each kind of data for the usual queries. For any other, the first task that asks it."""
         refusals: list[str] = []
         groups: list[Iterable[Trial]] = []
-        if self._task is None and any(query.offered_by(self.cls) for query in USUAL_QUERIES):
-            kinds = (
-                [trials.BINARY] if self._dataset else [trials.BINARY, trials.GRADED, trials.TABLES]
-            )
-            groups += [self._usual_trials(self._splits(kind), refusals) for kind in kinds]
-        methods = {query.method for query in USUAL_QUERIES}
-        by_needs: dict[frozenset[str], dict[str, Task]] = {}
+        usual, named = {query.method for query in USUAL_QUERIES}, bool(self._asked.task)
+        if not (named or lacking(self._classes, self.name, "", USUAL_QUERIES)):
+            groups += [self._usual_trials(splits, refusals) for splits in self._data]
+        methods, by_needs = set(usual), dict[frozenset[str], dict[str, Task]]()
         for name, task in self._tasks():
             needs = frozenset(query.method for query in task.needs)
-            if (reason := lacking(self.runner, self.name, name, task.needs)) and self._task:
+            if (reason := lacking(self._classes, self.name, name, task.needs)) and named:
                 raise UsageError(reason)
-            if not reason and (
-                self._task or not needs <= {query.method for query in USUAL_QUERIES}
-            ):
+            if not reason and (named or not needs <= usual):
                 by_needs.setdefault(needs, {})[name] = task
             methods |= needs
         groups += [self._task_trials(tasks, refusals) for tasks in by_needs.values()]
@@ -145,65 +150,69 @@ class Subject:
         )
 
     @property
-    def _task(self) -> str | None:
-        return next(iter(self.request.task), None)
+    def _classes(self) -> list[Any]:
+        return self.runner.fitter.classes(self.name)
 
-    @property
-    def _dataset(self) -> str | None:
-        return self.request.given(["dataset"]).get("dataset", [None])[0]
+    @cached_property
+    def _data(self) -> list[Splits]:
+        """The dataset that was named, or else each kind's groups of made-up data."""
+        for dataset in self._asked.dataset:
+            data = self.runner.preparer.introduce(self._asked.source(dataset))
+            return [[(data.train, data.test)]]
+        kinds = kinds_in(self.runner.registry)
+        return [group for kind in kinds for group in trials.made_up_splits(kind.examples)]
 
     def _tasks(self) -> Iterator[tuple[str, Task]]:
-        for name in self.request.task or self.runner.registry.entries["task"]:
+        for name in self._asked.task or self.runner.registry.entries["task"]:
             try:
-                yield name, self.runner.task(name)
+                yield name, self.runner.preparer.task(name)
             except Exception:  # someone else's broken task is no fault of this model
-                if self._task:
+                if self._asked.task:
                     raise
                 log.debug("The task %s is unusable", name, exc_info=True)
 
-    def _splits(self, kinds: Any) -> Iterable[tuple[Split, Split]]:
-        if self._dataset:
-            self.runner.introduce(source := Source(self._dataset, reading=self.request.reading))
-            return [(self.runner.data(source).train, self.runner.data(source).test)]
-        return trials.made_up_splits(kinds)
-
-    def _accepts(self, cases: Cases[Any], refusals: list[str]) -> bool:
-        self.create()
+    def _taker(self, cases: Cases[Any], refusals: list[str]) -> Entrant | None:
+        """Return the entrant that accepts these cases, or else note why there is none."""
+        entrants = self.entrants
+        try:
+            entrant = entrants[check_handled(self._classes, cases.specimen)]
+        except UsageError as error:
+            refusals.append(str(error).removesuffix("."))
+            return None
+        self.create(entrant)
         with blamed_on("accept()"):
             try:
-                self.runner.offer(self.job, cases)
+                self.runner.fitter.offer(entrant, cases.specimen, 0)
             except UsageError as error:
-                refusals.append(str(error).removesuffix("."))
-                return False
-        return True
+                refusals.insert(0, str(error).removesuffix("."))
+                return None
+        return entrant
 
-    def _usual_trials(
-        self, splits: Iterable[tuple[Split, Split]], refusals: list[str]
-    ) -> Iterator[Trial]:
+    def _usual_trials(self, splits: Splits, refusals: list[str]) -> Iterator[Trial]:
         for train, test in splits:
-            trial = trials.usual_trial(self.cls, train.examples, test.examples)
-            if trial.calls and self._accepts(trial.cases, refusals):
-                yield trial
+            cases = trials.usual_cases(train.examples, test.examples)
+            if entrant := self._taker(cases, refusals):
+                name = f"{cases.shown.noun} of {cases.shown.describe()}"
+                if calls := trials.usual_calls(self._classes[entrant.variant], cases.shown):
+                    yield Trial(name, entrant, cases, calls)
 
     def _task_trials(self, tasks: dict[str, Task], refusals: list[str]) -> Iterator[Trial]:
+        limits: Any = {"limit": trials.EXAMPLES, "train_limit": trials.TRAINING_EXAMPLES}
         for name, task in tasks.items():
-            made_up = self._splits(trials.BINARY + trials.TABLES)
-            for train, test in made_up if task.uses_dataset else [(None, None)]:
-                limits: Any = {"limit": trials.EXAMPLES, "train_limit": trials.TRAINING_EXAMPLES}
+            settings = [Setting(train_on=None, **limits)]
+            if task.uses_dataset:
+                settings = [Setting(*pair, **limits) for splits in self._data for pair in splits]
+            for setting in settings:
                 try:
-                    if train:
-                        check_handled(task, train.examples)
-                    cases = task.prepare(
-                        Setting(train, test, "incomplete" if train else None, **limits)
-                    )
+                    cases = self.runner.preparer.cases_of(name, setting)
                 except UsageError as error:
-                    refusals.append(f"{name}: {error}".removesuffix("."))
+                    refusals.append(str(error).removesuffix("."))
                     continue
-                if self._accepts(cases, refusals):
-                    yield self._record(Trial(name, cases, []), task)
+                if entrant := self._taker(cases, refusals):
+                    yield self._record(Trial(name, entrant, cases, []), task)
 
     def _record(self, trial: Trial, task: Task) -> Trial:
-        recorder = trials.Recorder(self.fit(trial), self.job.request.device)
+        recorder = trials.Recorder(self.fit(trial), trial.entrant.device)
         with blamed_on(f"The model's run on {trial.name}"):
             task.evaluate(trial.cases, recorder)
         trial.calls.extend(recorder.calls.values())

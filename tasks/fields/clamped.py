@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 import harness
 
-from ..completions import CALLS, DRAWS_PER_CALL
+from ..metrics import CALLS, DRAWS
 from .common import FIELDS_PER_CALL, PottsTask, log_losses
 
 Labels = NDArray[np.uint8]
@@ -51,7 +51,7 @@ class ClampedSampling(PottsTask):
         return harness.Cases(
             test=test,
             examples=len(test),
-            protocol={"fields": harness.digest(test), "draws": CALLS * DRAWS_PER_CALL},
+            protocol={"fields": harness.digest(test), "draws": DRAWS},
             train=self.training_pyramids(self.steps, setting),
         )
 
@@ -59,10 +59,10 @@ class ClampedSampling(PottsTask):
         self, cases: harness.Cases[harness.Pyramids], model: harness.Examinee
     ) -> harness.Outcome:
         coarse, *_, truth = cases.test.levels
-        draws = np.empty((CALLS, DRAWS_PER_CALL, *truth.labels.shape), dtype=np.uint8)
+        draws = np.empty((CALLS, DRAWS // CALLS, *truth.labels.shape), dtype=np.uint8)
         for rows in model.chunks(cases.examples, "sampling", FIELDS_PER_CALL):
             for call in draws:
-                call[:, rows] = model.ask(REFINE, coarse[rows], self.steps, DRAWS_PER_CALL)
+                call[:, rows] = model.ask(REFINE, coarse[rows], self.steps, DRAWS // CALLS)
 
         metrics = score_draws(draws, truth.labels)
         if model.offers(TRANSITION):

@@ -2,7 +2,7 @@
 
 import harness
 
-from . import kinds
+from . import holes
 from .task import Inpainting
 
 __all__ = ["Inpainting"]
@@ -11,19 +11,19 @@ __all__ = ["Inpainting"]
 @harness.hookimpl
 def harness_tasks() -> dict[str, type]:
     return {
-        "inpaint-12x12": kinds.Hole,
-        "inpaint-{height}x{width}": kinds.Hole,
-        "half-image": kinds.Half,
-        "strokes": kinds.Strokes,
-        "dropout-50": kinds.Dropout,
-        "dropout-{rate}": kinds.Dropout,
-        "own-holes": kinds.OwnHoles,
-        "mar-25": kinds.CellsAtRandom,
-        "mar-{rate}": kinds.CellsAtRandom,
-        "mnar-25": kinds.CellsNotAtRandom,
-        "mnar-{rate}": kinds.CellsNotAtRandom,
-        "mar-60-20": kinds.AtRandom,
-        "mar-{bright}-{dark}": kinds.AtRandom,
-        "mnar-60-20": kinds.NotAtRandom,
-        "mnar-{bright}-{dark}": kinds.NotAtRandom,
+        "inpaint-12x12": holes.Hole,
+        "inpaint-{height}x{width}": holes.Hole,
+        "half-image": holes.Half,
+        "strokes": holes.Strokes,
+        "dropout-50": holes.Dropout,
+        "dropout-{rate}": holes.Dropout,
+        "own-holes": holes.OwnHoles,
+        "mar-25": holes.CellsAtRandom,
+        "mar-{rate}": holes.CellsAtRandom,
+        "mnar-25": holes.CellsNotAtRandom,
+        "mnar-{rate}": holes.CellsNotAtRandom,
+        "mar-60-20": holes.AtRandom,
+        "mar-{bright}-{dark}": holes.AtRandom,
+        "mnar-60-20": holes.NotAtRandom,
+        "mnar-{bright}-{dark}": holes.NotAtRandom,
     }

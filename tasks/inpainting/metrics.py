@@ -4,8 +4,8 @@ import numpy as np
 
 import harness
 
-from ..completions import Completions, Floats
-from ..metrics import pooled_root, spread
+from ..image_chunks import Floats, ImageChunk
+from ..metrics import spread
 
 MEANS = {
     "patch": harness.Metric(
@@ -31,7 +31,7 @@ OBJECTIVE = harness.Metric(
 )
 
 
-def terms(completions: Completions) -> dict[str, Floats]:
+def terms(completions: ImageChunk) -> dict[str, Floats]:
     """All that must be kept of a chunk: a few numbers per image."""
     names = [*MEANS, "variance", "mse_of_expectation"]
     return {name: getattr(completions, name)() for name in names}
@@ -42,5 +42,10 @@ def scores(chunks: list[dict[str, Floats]], pixels: np.ndarray) -> dict[str, har
     scored = pixels > 0
     columns = {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}
     found = {name: metric.mean(columns[name], scored) for name, metric in MEANS.items()}
-    found["rmse"] = RMSE.pooled(pooled_root, columns["mse_mean"], pixels, scored=scored)
+    found["rmse"] = RMSE.pooled(_pooled_root, columns["mse_mean"], pixels, scored=scored)
     return found | spread(columns["variance"], columns["mse_of_expectation"], scored)
+
+
+def _pooled_root(errors: Floats, counts: np.ndarray) -> float:
+    """Return the root of the pooled error, whose unbiased estimate from draws can fall below 0."""
+    return float(np.sqrt(np.maximum((errors * counts).sum() / counts.sum(), 0)))

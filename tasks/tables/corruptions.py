@@ -16,19 +16,23 @@ def dropout(table: harness.Table, rng: np.random.Generator, rate: int) -> harnes
     return rng.random(table.values.shape) >= rate / 100
 
 
-def at_random(table: harness.Table, rng: np.random.Generator, rate: int) -> harness.Mask:
+def at_random(
+    table: harness.Table, rng: np.random.Generator, rate: int, seed: int = 0, turn: int = 0
+) -> harness.Mask:
     """Cells vanish with a chance that is logistic in columns that always stay.
 
     As in Muzellec, Josse, Boyer and Cuturi, "Missing Data Imputation using Optimal Transport".
-    The columns and weights follow from the table's width alone, so all its parts share them.
+    The mechanism follows from `seed` and `turn` alone, so all parts of a table share it. Each turn
+    has new weights, and lets the next columns stay.
     """
     width = len(table.columns)
     count = min(max(round(STAYING * width), 1), (width * (100 - rate) - 1) // 100)
     if count < 1:
         raise harness.UsageError(f"One of {width} columns must stay, so {rate}% cannot be hidden.")
-    fixed = np.random.default_rng(width)
-    staying, others = np.split(fixed.permutation(width), [count])
-    logits = _standardised(table)[:, staying] @ fixed.standard_normal((count, len(others)))
+    order = _interleaved(table.categorical, np.random.default_rng(seed))
+    staying, others = np.split(np.roll(order, -turn * count), [count])
+    weights = np.random.default_rng([seed, turn]).standard_normal((count, len(others)))
+    logits = _standardised(table)[:, staying] @ weights
     chances = np.zeros(table.values.shape)
     chances[:, others] = _chances(logits / logits.std(0).clip(1e-9), rate * width / len(others))
     return rng.random(chances.shape) >= chances
@@ -39,9 +43,19 @@ def not_at_random(table: harness.Table, rng: np.random.Generator, rate: int) -> 
     return rng.random(table.values.shape) >= _chances(_standardised(table), rate)
 
 
+def _interleaved(categorical: harness.Mask, rng: np.random.Generator) -> NDArray[np.intp]:
+    """Order the columns at random, with numbers and categories each spread evenly.
+
+    So the columns that stay are never all the categories, which would then go unscored.
+    """
+    places = np.zeros(len(categorical))
+    for sort in categorical, ~categorical:
+        places[sort] = (rng.permutation(sort.sum()) + 1) / sort.sum()
+    return places.argsort(kind="stable")
+
+
 def _standardised(table: harness.Table) -> NDArray[np.float64]:
-    means, scales = table.moments()
-    return (table.values - means) / scales * table.observed
+    return table.scales.measured(table.values) * table.observed
 
 
 def _chances(logits: NDArray[np.float64], rate: float) -> NDArray[np.float64]:

@@ -25,7 +25,7 @@ class Scatter:
     def gallery(self) -> harness.Gallery:
         pairs = _telling_pairs(self.truth)
         return harness.Gallery(
-            caption="Pairs of columns that depend on each other, in the first test rows. Rows with "
+            caption="Pairs of columns that depend on each other, under the first mask. Rows with "
             "one or both hidden are blue: as they truly are, and with each model's first draw or "
             "its prediction. Whole values are jittered.",
             shared={"truth": self._strip(self.truth.values, pairs, labelled=True)},
@@ -41,7 +41,9 @@ class Scatter:
         pen, size = ImageDraw.Draw(strip), 1 if len(truth) > 500 else 2
         for number, pair in enumerate(pairs):
             left, known = number * (SIDE + MARGIN), truth.observed[:, pair].all(1)
-            low, high = np.quantile((truth.values + jitter)[known][:, pair], [0.005, 0.995], 0)
+            tail = max(0.005, min(1.5 / known.sum(), 0.1))  # a wild cell must not set the axis
+            every = (truth.values + jitter)[known][:, pair]
+            low, high = np.quantile(every, [tail, 1 - tail], 0, method="nearest")
             shares = 0.1 + 0.8 * ((values + jitter)[:, pair] - low) / (high - low).clip(1e-300)
             points = (abs([0, 1] - shares.clip(0, 1)) * (SIDE - 3)).astype(int) + [left, top]  # noqa: RUF005
             hidden = self.hidden[:, pair].any(1)
@@ -57,8 +59,7 @@ class Scatter:
 
 def _telling_pairs(table: harness.Table) -> list[list[int]]:
     """The most correlated, with each column once, and with few-valued columns last."""
-    means, scales = table.moments()
-    scaled = ((table.values - means) / scales * table.observed).clip(-3, 3)
+    scaled = table.scales.measured(table.values) * table.observed
     rich = np.array([min(len(np.unique(column)), 10) for column in table.values.T])
     strength = abs(scaled.T @ scaled) * np.outer(rich, rich)
     shared = table.observed.T.astype(float) @ table.observed

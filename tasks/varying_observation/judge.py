@@ -9,7 +9,7 @@ from sklearn.neural_network import MLPClassifier
 
 import harness
 
-from ..completions import Floats
+from ..image_chunks import Floats
 
 FEATURES = 64
 STEPS = 1000

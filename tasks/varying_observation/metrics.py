@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 import harness
 
-from ..completions import Floats
+from ..image_chunks import Floats
 
 BY_SIDE = {
     "patch": harness.Metric(

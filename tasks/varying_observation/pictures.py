@@ -6,13 +6,13 @@ import numpy as np
 
 import harness
 
-from ..completions import Completions
+from ..image_chunks import ImageChunk
 
 IMAGES = 2
 SAMPLES = 5
 
 
-def samples(by_side: Sequence[Completions]) -> harness.Gallery:
+def samples(by_side: Sequence[ImageChunk]) -> harness.Gallery:
     """A column for each size of each pictured image."""
 
     def tiles(arrays: list[np.ndarray]) -> np.ndarray:

@@ -9,7 +9,8 @@ import numpy as np
 import harness
 
 from .. import corruptions
-from ..completions import CALLS, DRAWS_PER_CALL, Completions
+from ..image_chunks import ImageChunk
+from ..metrics import DRAWS
 from . import metrics, pictures
 from .judge import Judge
 
@@ -64,7 +65,7 @@ class VaryingObservation(harness.Task):
                 "data": harness.digest(setting.train.images, setting.test.images),
                 "labels": harness.digest(setting.train.labels, setting.test.labels),
                 "sides": material.sides,
-                "draws": CALLS * DRAWS_PER_CALL,
+                "draws": DRAWS,
                 "levels": test.images.levels,
             },
         )
@@ -79,7 +80,7 @@ class VaryingObservation(harness.Task):
             truth = examples.images
             # Smallest first, so that no call shows a pixel that a later one asks for.
             by_side = [
-                Completions.ask(model, truth, truth.keep(corner(truth, side)))
+                ImageChunk.ask(model, truth, truth.keep(corner(truth, side)))
                 for side in material.sides
             ]
             for name, terms in _terms(by_side, examples, judge).items():
@@ -118,7 +119,7 @@ def _training_hole(images: harness.Images, rng: np.random.Generator) -> harness.
 
 
 def _terms(
-    by_side: list[Completions], examples: harness.Split, judge: Judge
+    by_side: list[ImageChunk], examples: harness.Split, judge: Judge
 ) -> dict[str, np.ndarray]:
     """All that must be kept of a chunk, with the images on the first axis."""
     draws = [np.concatenate(completions.draws) for completions in by_side]

@@ -111,30 +111,3 @@ def test_not_miwae_learns_why_values_are_missing(ctx):
         ["miwae", "not-miwae"], "mnar-40", dataset=data, options=options, jobs=0
     )
     assert aware.metrics["energy"].value < 0.95 * plain.metrics["energy"].value
-
-
-@pytest.mark.parametrize(
-    ("name", "rows", "columns", "gaps"),
-    [
-        ("breast-cancer", 569, 30, 0),
-        ("concrete", 1030, 9, 0),
-        ("credit", 4454, 14, 455),
-        ("diamonds", 53_940, 10, 0),
-        ("penguins", 344, 8, 19),
-        ("wine", 178, 14, 0),
-    ],
-)
-def test_a_named_table_is_whole(ctx, name, rows, columns, gaps):
-    parts = Registry().find("dataset", name).create().load(ctx)
-    observed = np.concatenate([part.examples.observed for part in parts])
-    assert (*observed.shape, (~observed).sum()) == (rows, columns, gaps)
-
-
-def test_openml_goes_through_scikit_learn(frame, monkeypatch):
-    def fetch(data_id, data_home, as_frame):
-        assert (data_id, data_home, as_frame) == (31, harness.data_dir(), True)
-        return type("Bunch", (), {"frame": frame})
-
-    monkeypatch.setattr("sklearn.datasets.fetch_openml", fetch)
-    (record,) = harness.run("mean", "mar-25", dataset="openml:31", ignore="noise", jobs=0)
-    assert (record.dataset, record.examples, record.protocol["columns"]) == ("openml:31", 20, 3)

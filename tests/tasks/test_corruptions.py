@@ -39,7 +39,7 @@ def test_no_constant_answer_is_near_perfect(digits, name, shade):
 @pytest.mark.parametrize("name", TASKS)
 def test_training_and_test_images_lose_the_same_share(digits, name):
     cases = task(name).prepare(digits)
-    assert cases.train.observed.mean() == pytest.approx(cases.test[1].observed.mean(), abs=0.02)
+    assert cases.train.observed.mean() == pytest.approx(cases.shown.observed.mean(), abs=0.02)
     assert cases.train.observed.mean() < 0.9
 
 
@@ -105,7 +105,7 @@ def test_rmse_pools_pixels_and_not_images(ctx):
     split = harness.Split(harness.Images(values))
     cases = task("mnar-60-20").prepare(harness.Setting(split, split))
     scores = task("mnar-60-20").evaluate(cases, harness.Examinee(Black())).metrics
-    pooled = np.sqrt(values[~cases.test[1].observed].mean())
+    pooled = np.sqrt(values[~cases.shown.observed].mean())
     assert scores["rmse"].value == pytest.approx(pooled)
     assert scores["rmse"].low < pooled < scores["rmse"].high
     assert pooled > np.sqrt(scores["mse_mean"].value) + 0.02

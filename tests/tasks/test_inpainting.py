@@ -8,7 +8,7 @@ from scipy.stats import chisquare
 import harness
 from harness_plugins.mean import Mean
 from harness_tasks.corruptions import hole
-from harness_tasks.inpainting.kinds import Hole
+from harness_tasks.inpainting.holes import Hole
 
 TASK = Hole(height=3, width=2)
 
@@ -59,9 +59,7 @@ def test_hidden_pixels_change_nothing_that_a_model_receives(setting):
         values = np.where(shown.observed, split.images.values, (split.images.values + 1) % 4)
         return harness.Split(harness.Images(values, levels=4))
 
-    other = harness.Setting(
-        altered(setting.train, cases.train), altered(setting.test, cases.test[1])
-    )
+    other = harness.Setting(altered(setting.train, cases.train), altered(setting.test, cases.shown))
     first, second = Spy(), Spy()
     examine(first, setting), examine(second, other)
     methods = [method for method, _ in first.seen]
@@ -78,7 +76,7 @@ def test_nll_is_in_bits_per_hidden_pixel(setting):
 
 def test_holes_do_not_depend_on_the_seed_or_the_limit(setting):
     whole, few = TASK.prepare(setting), TASK.prepare(dataclasses.replace(setting, seed=7, limit=9))
-    np.testing.assert_array_equal(whole.test[1].observed[:9], few.test[1].observed)
+    np.testing.assert_array_equal(whole.shown.observed[:9], few.shown.observed)
     assert not np.array_equal(whole.train.observed, few.train.observed)
 
 

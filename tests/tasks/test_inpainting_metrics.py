@@ -5,7 +5,7 @@ import pytest
 import scoringrules
 
 import harness
-from harness_tasks.completions import Completions
+from harness_tasks.image_chunks import ImageChunk
 from harness_tasks.inpainting import metrics
 
 
@@ -14,7 +14,7 @@ def completions(truth, observed, draws, levels=2, known=None):
     whole = harness.Images(truth, known, levels)
     shown = whole.keep(observed)
     scaled = np.where(shown.observed, shown.scaled(), np.float32(draws) / (levels - 1))
-    return Completions(whole, shown, scaled, None)
+    return ImageChunk(whole, shown, scaled, None)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 import itertools
 
 from harness.running import suites
+from harness.running.request import Models, Problems
 from harness_plugins.latent_trees.models import QuadTree
 
 MODELS = ["dlt", "quadtree", "rbm", "unet"]
@@ -9,8 +10,9 @@ TABLE_1 = set(itertools.product(MODELS, DATASETS, ["complete", "incomplete"]))
 
 
 def runs(task):
-    entries = [entry for entry in suites.entries(suites.load("paper")) if task in entry.task]
-    return {run for e in entries for run in itertools.product(e.model, e.dataset, e.train_on)}
+    grids = [(e.part(Models), e.part(Problems)) for e in suites.entries(suites.load("paper"))]
+    axes = [(m.model, p.dataset, p.train_on) for m, p in grids if task in p.task]
+    return {run for names in axes for run in itertools.product(*names)}
 
 
 def test_the_paper_suite_runs_both_tables():

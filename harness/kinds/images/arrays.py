@@ -9,12 +9,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ...contract.examples import Mask
 from ...errors import UsageError
 from ...support.files.members import Member
 from ...support.files.names import without_role
 from ...support.folders import slug
-from ..reading import Reading
-from .images import Mask
+from .reading import Reading
 from .stacks import Pixels, Stack
 
 MOST_CHANNELS = 4  # that are taken for channels without --layout

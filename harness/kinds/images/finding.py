@@ -11,9 +11,9 @@ from ...errors import UsageError
 from ...support.files.members import Member
 from ...support.files.names import is_split, part_of, role_of
 from ...support.files.places import Place
-from ..reading import OF_TABLES, PATHS, Reading
 from . import masks, parts
 from .arrays import ArrayStack, owner_of
+from .reading import PATHS, Reading
 from .stacks import Stack
 
 # Beside text, the files that hold no images.
@@ -33,7 +33,6 @@ class Contents:
 def find(home: Place, reading: Reading) -> Contents:
     """The stacks, each with its part, masks and labels. Nothing is loaded but a few pictures."""
     contents, marks = Contents(), reading.missing_value
-    reading.refuse(OF_TABLES, "tables, and these are images")
     for word in (mark for mark in marks if isinstance(mark, str) and mark.lower() != "nan"):
         raise UsageError(f"--missing-value {word} is no number.")
     texts = {name: text for name in PATHS if (text := getattr(reading, name))}

@@ -1,18 +1,21 @@
 """Images as models see them."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...contract.answers import Answers
 from ...contract.checks import checked_array, checked_levels
-from ...contract.examples import Examples
+from ...contract.examples import Examples, Mask
+from ...contract.figures import mosaic
+from ...contract.splits import Split
 from ...errors import UsageError
 from ..arrays import check_range, integers
-
-Mask = NDArray[np.bool_]
+from .made_up import BINARY, GRADED, ramps
 
 AXES = ("N", "C", "H", "W")
 
@@ -32,6 +35,7 @@ class Images(Examples):
     levels: int
 
     noun = "images"
+    by_default = True
 
     def __init__(self, values: NDArray[Any], observed: Mask | None = None, levels: int = 2) -> None:
         values = integers(values, "Images", AXES)
@@ -57,6 +61,34 @@ class Images(Examples):
         """The shape of one image, and the levels: what two parts of a dataset must share."""
         return self.values.shape[1:], self.levels
 
+    @property
+    def choices(self) -> int:
+        return self.levels
+
+    def describe(self) -> str:
+        """Say the size, the colours and the levels of one image."""
+        return described([self.values.shape], self.levels)
+
+    @classmethod
+    def made_up(cls, count: int, rng: np.random.Generator) -> list[list[Split]]:
+        """Return binary and graded ramps of light, each in several sizes."""
+
+        def split(shape: tuple[int, int, int], levels: int) -> Split:
+            values, labels = ramps(count, shape, levels, rng)
+            return Split(cls(values, levels=levels), labels)
+
+        return [[split(*form) for form in group] for group in (BINARY, GRADED)]
+
+    @classmethod
+    def picture(cls, answers: Answers, case: int, completions: NDArray[Any] | None) -> Any:
+        """Return the completions side by side, or else the truth beside what was shown."""
+        if completions is not None:
+            white = 1 if answers.draws is None else answers.levels - 1
+            return mosaic(completions[None] / white)
+        truth, shown = answers.truth[case] / (answers.levels - 1), answers.observed[case]
+        masks = np.stack([shown | answers.hidden[case], shown])
+        return mosaic(np.stack([truth, truth])[None], masks[None])
+
     def identities(self) -> NDArray[np.bytes_]:
         """A hash of each image, which equal images share."""
         pairs = zip(self.values, self.observed, strict=True)
@@ -68,6 +100,19 @@ class Images(Examples):
         known = np.logical_and(self.observed, _full_mask(observed, self.values.shape), order="C")
         del observed  # it may be as large as the images, and is often a temporary
         return self._derived(self.values * known, known)
+
+    def assorted_holes(self, rng: np.random.Generator) -> Mask:
+        """Return a mask in which each image loses a rectangle, a line or scattered pixels."""
+        count, _, *size = self.values.shape
+        places = np.indices(size).reshape(2, -1)
+        centres = rng.random((count, 2, 1)) * np.reshape(size, (2, 1))
+        offsets = places - centres  # (image, axis, pixel)
+        boxes = (abs(offsets) < rng.uniform(0.5, max(size) / 3 + 1, (count, 2, 1))).all(1)
+        across = np.exp(2j * np.pi * rng.random((count, 1))) * (offsets[:, 0] + 1j * offsets[:, 1])
+        lines = abs(across.real) < rng.uniform(0.5, 3.5, (count, 1))
+        specks = rng.random(boxes.shape) < rng.random((count, 1))
+        holes = np.choose(rng.integers(3, size=(count, 1)), [boxes, lines, specks])
+        return ~holes.reshape(-1, 1, *size)
 
     def scaled(self) -> NDArray[np.float32]:
         """The values in [0, 1]."""
@@ -83,6 +128,10 @@ class Images(Examples):
     def checked_prediction(self, answer: Any) -> NDArray[np.float64]:
         return checked_array(answer, self.values.shape, 0, 1)
 
+    def distances(self, some: NDArray[Any], others: NDArray[Any]) -> NDArray[np.float32]:
+        """Return how far apart two draws are in each value, where black to white is 1."""
+        return abs(np.subtract(some, others, dtype=np.float32)) / (self.levels - 1)
+
     def _derived(self, values: NDArray[np.uint8], observed: Mask) -> Self:
         """Wrap new arrays that were made of these, and so need neither checks nor another copy."""
         images = object.__new__(type(self))
@@ -92,6 +141,13 @@ class Images(Examples):
     def _adopt(self, values: NDArray[np.uint8], observed: Mask, levels: int) -> None:
         values.flags.writeable = observed.flags.writeable = False
         vars(self).update(values=values, observed=observed, levels=levels)
+
+
+def described(shapes: Sequence[tuple[int, ...]], levels: int) -> str:
+    """Say the size, the colours and the levels of batches that have these shapes."""
+    channels, sizes = shapes[0][1], {"x".join(map(str, shape[2:])) for shape in shapes}
+    colours = {1: "grey", 3: "colour"}.get(channels, f"{channels} channels")
+    return f"{min(sizes) if len(sizes) == 1 else 'several sizes'}, {colours}, {levels} levels"
 
 
 def tiles_of(pictures: NDArray[Any], side: int) -> NDArray[Any]:

@@ -8,12 +8,13 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from ...contract.examples import Mask
 from ...contract.splits import Split
 from ...errors import UsageError
 from ...support.progress import Progress
-from ..reading import MOST_VALUES, Reading, check_size
 from .finding import Contents
-from .images import Images, Mask, tiles_of
+from .images import Images, tiles_of
+from .reading import MOST_VALUES, Reading, check_size
 from .resizing import resized
 from .shades import Scale, Span, check_scales, quantised, to_grey
 from .stacks import Pixels, Stack
@@ -29,8 +30,8 @@ class Converted:
     span: Span  # the stack's own black and white
 
 
-def load_splits(contents: Contents, reading: Reading, progress: Progress) -> tuple[Split, Split]:
-    """The parts that the files name, or else a split of the harness's own.
+def load_splits(contents: Contents, reading: Reading, progress: Progress) -> tuple[Split, ...]:
+    """Return the training and the test part that the files name, or else all the images as one.
 
     A validation part is scored only if there is no test part, and otherwise is passed over.
     """
@@ -41,7 +42,7 @@ def load_splits(contents: Contents, reading: Reading, progress: Progress) -> tup
             raise UsageError("One picture's tiles stay on one side of the split, so it takes two.")
         # It depends on the images alone, not on their format, names or order.
         order = np.argsort(whole.images.identities(), kind="stable")
-        return whole[np.random.default_rng(0).permutation(order)].hold_out()
+        return (whole[np.random.default_rng(0).permutation(order)],)
     if "test" in parts:
         contents.passed_over[:0] = [s.member for s in contents.stacks if s.part == "validation"]
         contents.stacks = [stack for stack in contents.stacks if stack.part != "validation"]

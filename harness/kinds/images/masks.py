@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...contract.examples import Mask
 from ...errors import UsageError
 from ...support.files.members import Member
 from ...support.files.names import part_of, role_of, without_role, words
 from .arrays import ArrayStack, load, owner_of
-from .images import Mask
 from .pictures import Picture
 from .stacks import Stack
 

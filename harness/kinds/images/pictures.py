@@ -14,7 +14,7 @@ from PIL import ExifTags, Image, ImageOps, PngImagePlugin
 
 from ...errors import UsageError, blamed_on
 from ...support.files.members import PICTURES
-from ..reading import MOST_PICTURE_PIXELS
+from .reading import MOST_PICTURE_PIXELS
 from .stacks import Pixels, Stack
 
 GREY_MODES = ("1", "L", "LA")

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from .images import Mask
+from ...contract.examples import Mask
 
 Size = tuple[int, ...]  # rows, columns
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...contract.examples import Mask
 from ...errors import UsageError
-from .images import Mask
 from .stacks import Pixels, Stack
 
 Span = tuple[float, float]  # black, white

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...contract.examples import Mask
 from ...support.files.members import Member
 from ...support.files.names import Part
-from .images import Mask
 
 
 @dataclass(frozen=True)

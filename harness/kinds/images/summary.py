@@ -1,61 +1,34 @@
-"""Says what was read: in a line for every run, and at length for `harness describe`."""
+"""Says which files were taken for what: in a few notes, and at length for `harness describe`."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-import numpy as np
-
-from ...contract.splits import Incomplete
+from ...contract.examples import Mask
+from ...contract.summary import summary_line
 from ...support.files.members import Member
 from ...support.files.names import some
-from ..tables.table import Table
 from .arrays import ArrayStack
 from .finding import Contents
-from .images import Mask
+from .images import described
 
 USES = {"known": "masks of what is known", "holes": "masks of the holes", "labels": "labels"}
 
 
-def line(name: str, parts: dict[str, Incomplete], *notes: str) -> str:
-    """`parts` are by what they are for, such as "training"."""
-    first = next(iter(parts.values()))
-    counts = " and ".join(f"{len(one):,} {part}".strip() for part, one in parts.items())
-    if isinstance(first, Table):
-        kinds = Counter(column.kind for column in first.columns).most_common()
-        form = f"{len(first.columns)} columns ({', '.join(f'{n} {kind}' for kind, n in kinds)})"
-    else:
-        form = _form([first.observed], first.levels)
-    masks = [one.observed for one in parts.values()]
-    return _line(name, f"{counts} {first.noun} of {form}", masks, notes)
-
-
 def of_stacks(name: str, masks: Sequence[Mask], levels: int, *notes: str) -> str:
-    """The same for images that may differ in size."""
-    count = sum(map(len, masks))
-    return _line(
-        name, f"{count:,} image{'s' * (count > 1)} of {_form(masks, levels)}", masks, notes
+    """Return the line that says what was read, for images that may differ in size."""
+    count, form = sum(map(len, masks)), described([mask.shape for mask in masks], levels)
+    return summary_line(
+        name, f"{count:,} {'image' if count == 1 else 'images'} of {form}", masks, notes
     )
-
-
-def _line(name: str, what: str, masks: Sequence[Mask], notes: Sequence[str]) -> str:
-    share = 1 - sum(map(np.count_nonzero, masks)) / sum(mask.size for mask in masks)
-    unknown = f"{share:.1%}" if share >= 0.001 else "under 0.1%" if share else "none"
-    return " ".join(filter(None, [f"Read {name}: {what}, {unknown} unknown.", *notes]))
-
-
-def _form(masks: Sequence[Mask], levels: int) -> str:
-    channels, sizes = masks[0].shape[1], {"x".join(map(str, mask.shape[2:])) for mask in masks}
-    colours = {1: "grey", 3: "colour"}.get(channels, f"{channels} channels")
-    return f"{min(sizes) if len(sizes) == 1 else 'several sizes'}, {colours}, {levels} levels"
 
 
 def notes(contents: Contents) -> list[str]:
     """Sentences about the files of images."""
     classes = sorted({getattr(stack, "label", "") for stack in contents.stacks} - {""})
-    return [
-        f"Classes: {some(classes)}." * bool(classes),
-        f"Passed over: {_names(contents.passed_over)}." * bool(contents.passed_over),
-    ]
+    found = [f"Classes: {some(classes)}."] if classes else []
+    return found + (
+        [f"Passed over: {_names(contents.passed_over)}."] if contents.passed_over else []
+    )
 
 
 def rows(contents: Contents) -> list[list[str]]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -37,6 +37,8 @@ class Networks(Examples):
     tables: tuple[Floats, ...]
     evidence: Floats
 
+    by_default = True
+
     def __init__(
         self,
         parents: Sequence[Sequence[int]],
@@ -57,7 +59,7 @@ class Networks(Examples):
     def __len__(self) -> int:
         return len(self.tables[0])
 
-    def __getitem__(self, trials: slice) -> Self:
+    def __getitem__(self, trials: Any) -> Self:
         tables = [table[trials] for table in self.tables]
         return type(self)(self.parents, tables, self.evidence[trials])
 

@@ -1,11 +1,11 @@
 """Applies the options for reading to a table that is ready, such as a plugin's dataset."""
 
 from ...errors import UsageError
-from ..reading import Reading
 from .cells import Cells
 from .column import Column
 from .limits import MOST_CATEGORIES
 from .parsing import categories_of, parse
+from .reading import Reading
 from .schema import CATEGORICAL, Field, Schema
 from .stating import read_schema, with_short_forms
 from .table import Table

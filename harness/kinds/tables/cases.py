@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ...contract.completions import Completions
 from ...errors import AnswerError, UsageError, blamed_on
 from ...support.files.members import members
 from . import text
@@ -20,8 +21,8 @@ from .table import Table
 ROUNDING = 1e-5  # of a known number, or of its column's spread: single precision, and few digits
 
 
-def encoded(table: Table) -> bytes:
-    """A header, then a line for each row, with nothing for a hidden cell."""
+def write_cases(table: Table, path: Path) -> Path:
+    """Write a header, then a line for each row, with nothing for a hidden cell."""
 
     def texts(column: Column, values: NDArray[Any], known: NDArray[Any]) -> NDArray[Any]:
         if column.categories:
@@ -31,13 +32,14 @@ def encoded(table: Table) -> bytes:
     writer = csv.writer(buffer := io.StringIO(), lineterminator="\n")
     writer.writerow(column.name for column in table.columns)
     writer.writerows(zip(*map(texts, table.columns, table.values.T, table.observed.T), strict=True))
-    return buffer.getvalue().encode()
+    path.write_bytes(buffer.getvalue().encode())
+    return path
 
 
-def read_answers(folder: Path, shown: Table, draws: int, scratch: Path) -> dict[str, NDArray[Any]]:
-    """The draws are kept on disk, so that one file at a time is in memory."""
+def read_answers(folder: Path, shown: Table, draws: int, scratch: Path) -> Completions:
+    """Read a folder of answers. The draws are kept on disk, so one at a time is in memory."""
     wanted, prediction = [f"draw-{n}.csv" for n in range(1, draws + 1)], folder / "prediction.csv"
-    found, arrays = {path.name for path in folder.glob("draw-*.csv")}, {}
+    found, drawn = {path.name for path in folder.glob("draw-*.csv")}, None
     if found != set(wanted) and (found or not prediction.is_file()):
         raise UsageError(
             f"{folder} must be a folder with {wanted[0]} to {wanted[-1]}, {prediction.name} or "
@@ -45,12 +47,11 @@ def read_answers(folder: Path, shown: Table, draws: int, scratch: Path) -> dict[
         )
     if found:
         shape = draws, *shown.values.shape
-        arrays["draws"] = np.lib.format.open_memmap(scratch / "draws.npy", "w+", float, shape)
-        for draw, name in zip(arrays["draws"], wanted, strict=True):
+        drawn = np.lib.format.open_memmap(scratch / "draws.npy", "w+", float, shape)
+        for draw, name in zip(drawn, wanted, strict=True):
             draw[:] = _checked(folder / name, shown, is_draw=True)
-    if prediction.is_file():
-        return {**arrays, "prediction": _checked(prediction, shown, is_draw=False)}
-    return dict(arrays)
+    predicted = _checked(prediction, shown, is_draw=False) if prediction.is_file() else None
+    return Completions(drawn, predicted)
 
 
 def _checked(path: Path, shown: Table, is_draw: bool) -> NDArray[np.float64]:

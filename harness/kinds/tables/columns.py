@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from ...errors import UsageError
 from ...support.files.names import words
 from ..images.images import Mask
-from ..reading import MOST_CATEGORIES, number_or_text
+from ..reading import number_or_text
 from .column import Column
+from .limits import MOST_CATEGORIES
 from .notation import DATE, NUMBERS, WITH_UNIT, WORDS, numbers
 
 BLANKS, SIGNS = {"", "?"}, {"none", "-", "--", ".", "#div/0!", "#value!", "#num!"}

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...contract.examinee import Examinee
+from ...contract.examples import Mask, chunk_size
 from ...contract.fillable import (
     COMPLETED,
     FEWEST_EXAMPLES,
@@ -16,14 +18,13 @@ from ...contract.fillable import (
     with_own_holes,
     without,
 )
-from ...contract.queries import PREDICT, SAMPLE, Examinee, chunk_size
+from ...contract.queries import PREDICT, SAMPLE
+from ...contract.summary import summary_of
 from ...errors import UsageError
-from ..images import summary
-from ..images.images import Mask
-from ..reading import Reading
 from .columns import Parsed
 from .domains import Domain
 from .loading import load
+from .reading import Reading
 from .sheets import Change, Sheet
 from .table import Table
 
@@ -31,7 +32,7 @@ from .table import Table
 class FillableTable(Fillable):
     """The table at a place or in a DataFrame, with any other that is there only to learn from."""
 
-    kind = "table"
+    models = ("gaussian", "masked-diffusion")
     unit = "of a column's standard deviation, with 1 for a wrong category"
 
     def __init__(self, name: str, own: Any, others: Any, reading: Reading) -> None:
@@ -62,7 +63,7 @@ class FillableTable(Fillable):
             )
         ]
         self._scales = loaded.table.moments()[1]
-        self.summary = summary.line(name, {"": self.table}, *loaded.notes())
+        self.summary = summary_of(name, {"": self.table}, *loaded.notes())
 
     def check(self, model: Examinee, draws: int) -> Check:
         completed, drawn = self._ask(model, self._shown, draws)

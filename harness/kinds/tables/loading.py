@@ -14,9 +14,10 @@ from ...support.files.members import Member
 from ...support.files.names import part_of, some
 from ...support.files.places import Place
 from ..images.images import Mask
-from ..reading import OF_IMAGES, Reading, check_table_size
 from . import text
 from .columns import Habits, Parsed, Stored
+from .limits import check_size
+from .reading import Reading
 from .sheets import Frame, Parquet, Sheet
 from .table import Table
 from .totals import refuse_totals
@@ -36,11 +37,11 @@ class Loaded:
     places: list[list[int]]  # where each sheet has the columns of the first
     blank: Mask  # (row,): whether every cell is empty
 
-    def splits(self) -> tuple[Split, Split]:
+    def splits(self) -> tuple[Split, ...]:
         """A row with nothing known can be neither learned from nor scored, and is left out."""
         rows, boundary = np.flatnonzero(self.table.observed.any(1)), len(self.sheets[0].cells)
         if len(self.sheets) == 1:
-            return Split(self.table[rows]).hold_out()
+            return (Split(self.table[rows]),)
         return Split(self.table[rows[rows < boundary]]), Split(self.table[rows[rows >= boundary]])
 
     def notes(self) -> list[str]:
@@ -68,12 +69,11 @@ class Loaded:
 
 def load(source: Any, reading: Reading, others: Any = None) -> Loaded:
     """The table at a place or in a DataFrame, followed by any test part and any `others`."""
-    reading.refuse(OF_IMAGES, "images, and this is a table")
     home = source if isinstance(source, Place) else None
     test = Place.of(reading.test, "--test", home) if reading.test else None
     if home is None:
         sheets, passed_over = [Frame.of("the DataFrame", source)], []
-        check_table_size(*source.shape)
+        check_size(*source.shape)
     else:
         chosen = _parts(home, test)
         sheets = [_sheet(member, home.sheet) for member in chosen]
@@ -121,7 +121,7 @@ def _sheet(member: Member, title: str | None) -> Sheet:
 
             with member.open() as stream:
                 file = ParquetFile(stream)
-                check_table_size(file.metadata.num_rows, file.metadata.num_columns)
+                check_size(file.metadata.num_rows, file.metadata.num_columns)
                 # Integers with gaps would otherwise become floats, and long ones lose digits.
                 frame = file.read().to_pandas(integer_object_nulls=True)
             return Parquet.of(str(member), frame)
@@ -135,7 +135,7 @@ def _interpreted(sheets: Sequence[Sheet], reading: Reading, passed_over: list[Me
         s.cells[own].set_axis(range(len(own)), axis=1)
         for s, own in zip(sheets, places, strict=True)
     ]
-    check_table_size(sum(map(len, parts)), len(names))
+    check_size(sum(map(len, parts)), len(names))
     ignored, categories = (_places(given, names) for given in (reading.ignore, reading.category))
     habits, typed = Habits(), all(sheet.typed for sheet in sheets)
     stored = {}

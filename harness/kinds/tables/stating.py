@@ -8,8 +8,8 @@ import msgspec
 import tomlkit
 
 from ...errors import UsageError, unknown
-from ..reading import Reading
 from .cells import name_of
+from .reading import Reading
 from .schema import CATEGORICAL, NUMERIC, Field, Kind, Schema, Section
 
 S = TypeVar("S", bound=Section)

@@ -1,20 +1,28 @@
 """Tables as models see them."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from ...contract.answers import Answers
 from ...contract.checks import checked_array
-from ...contract.examples import Examples
+from ...contract.completions import Completions
+from ...contract.examples import Examples, Mask
+from ...contract.splits import Split
 from ...errors import AnswerError, UsageError
 from ..arrays import frozen_copy
-from ..images.images import Mask
 from .column import Column
+from .copies import originals
+from .made_up import mixed_columns
 from .scales import Scales
+from .units import in_other_units
 
 
 @dataclass(frozen=True, init=False, eq=False)
@@ -33,7 +41,7 @@ class Table(Examples):
     columns: tuple[Column, ...]
 
     noun = "rows"
-    by_default = False
+    in_sample = shuffled = True
 
     def __init__(
         self,
@@ -84,10 +92,40 @@ class Table(Examples):
         """(column,): True for a column of integers or categories."""
         return np.array([column.kind != "number" for column in self.columns])
 
+    def describe(self) -> str:
+        """Say how many columns there are of each kind."""
+        kinds = Counter(column.kind for column in self.columns).most_common()
+        return f"{len(self.columns)} columns ({', '.join(f'{n} {kind}' for kind, n in kinds)})"
+
+    @classmethod
+    def made_up(cls, count: int, rng: np.random.Generator) -> list[list[Split]]:
+        """Return one table of mixed columns."""
+        columns = mixed_columns(count, rng)
+        return [[Split(cls(np.stack(list(columns.values()), 1), columns=list(columns)))]]
+
+    def in_other_units(self) -> tuple[Any, Callable[[NDArray[Any]], NDArray[Any]]]:
+        """Return the numbers with other offsets and units, and what converts an answer back."""
+        return in_other_units(self)
+
+    @classmethod
+    def picture(cls, answers: Answers, case: int, completions: NDArray[Any] | None) -> str:
+        """Return a line for each hidden cell, with its completions or else its truth."""
+        rows, lines = answers.truth[None, case] if completions is None else completions, []
+        for at in np.flatnonzero(answers.hidden[case]):
+            column = msgspec.convert(answers.columns[at], Column, from_attributes=True)
+            names = column.categories
+            texts = (names[int(value)] if names else f"{value:.6g}" for value in rows[:, at])
+            lines.append(f"{column.name}: {', '.join(texts)}")
+        return "\n".join(lines)
+
     def identities(self) -> NDArray[np.bytes_]:
         """Bytes for each row, which equal rows share."""
         marked = np.where(self.observed, self.values + 0.0, np.inf)  # the sum turns -0 into 0
         return marked.view(f"S{marked.itemsize * len(self.columns)}")[:, 0]
+
+    def originals(self) -> NDArray[np.intp]:
+        """Return a key for each row. Equal rows share one only where chance cannot explain them."""
+        return originals(np.where(self.observed, self.values, np.inf), self.identities())
 
     def keep(self, observed: Mask) -> Self:
         """These rows with every cell outside `observed` hidden as well."""
@@ -144,6 +182,22 @@ class Table(Examples):
 
     def checked_prediction(self, answer: Any) -> NDArray[np.float64]:
         return self._checked(answer, self.values.shape, self.categorical)
+
+    def write_cases(self, folder: Path, name: str) -> Path:
+        """Write the rows as CSV, with nothing in a hidden cell, and return the file."""
+        from .cases import write_cases  # it loads pandas
+
+        return write_cases(self, folder / f"{name}.csv")
+
+    def legend(self) -> dict[str, Any]:
+        """Return the columns, for `cases.json`."""
+        return {"columns": self.columns}
+
+    def read_answers(self, path: Path, draws: int, scratch: Path) -> Completions:
+        """Read and check a folder with a CSV file for each draw, one of the prediction, or both."""
+        from .cases import read_answers
+
+        return read_answers(path, self, draws, scratch)
 
     def _checked(self, answer: Any, shape: tuple[int, ...], whole: Mask) -> NDArray[np.float64]:
         values = np.where(self.observed, self.values, checked_array(answer, shape))

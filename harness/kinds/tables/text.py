@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 
 from ...errors import UsageError
 from ...support.files.members import Member
-from ..reading import MOST_TABLE_BYTES, check_table_size
 from .layout import SAMPLED, start_of
+from .limits import MOST_BYTES, check_size
 from .sheets import Changes, Sheet
 
 MARK = "\ufeff"  # of the byte order
@@ -121,9 +121,9 @@ def read(member: Member, header: bool = False) -> Text:
 
 def _decoded(member: Member) -> str:
     with member.open() as raw, gzip.open(raw) if member.suffix == ".gz" else raw as stream:
-        content = stream.read(MOST_TABLE_BYTES + 1)
-    if len(content) > MOST_TABLE_BYTES:
-        raise UsageError(f"{member} is over {MOST_TABLE_BYTES >> 30} GiB, which is the limit.")
+        content = stream.read(MOST_BYTES + 1)
+    if len(content) > MOST_BYTES:
+        raise UsageError(f"{member} is over {MOST_BYTES >> 30} GiB, which is the limit.")
     try:
         return content.decode()
     except UnicodeDecodeError as error:
@@ -153,7 +153,7 @@ def _arff(known: dict[str, Any]) -> Text:
 
 def _body(name: str, lines: list[str], dialect: Dialect, start: int, width: int) -> dict[str, Any]:
     """The cells and their spans, read in parts: Python's own strings take ten times the room."""
-    check_table_size(len(lines) - start, width)
+    check_size(len(lines) - start, width)
     records, parts, spans = dialect.records(lines, start), [], []
     while some := list(islice(records, CELLS_AT_A_TIME // width)):
         some = [one for one in some if len(one[2]) == width or any(one[2])]

@@ -8,8 +8,8 @@ import pandas as pd
 
 from ...errors import UsageError, unknown
 from ...support.files.members import Member
-from ..reading import check_table_size
 from .layout import SAMPLED, start_of
+from .limits import check_size
 from .sheets import Changes, Sheet
 
 
@@ -45,7 +45,7 @@ def read(member: Member, wanted: str | None) -> Worksheet:
             names = " or ".join(f"'{member}:{title}'" for title in titles)
             raise UsageError(f"Name one of its sheets: {names}." if titles else "It is empty.")
         sheet = book[wanted or titles[0]]
-        check_table_size(sheet.max_row or 0, min(sheet.max_column or 0, 1000))
+        check_size(sheet.max_row or 0, min(sheet.max_column or 0, 1000))
         every = pd.DataFrame(sheet.values, dtype=object).fillna("")
     used = every.ne("")
     left, right = used.any().idxmax(), used.any()[::-1].idxmax()

@@ -34,12 +34,11 @@ class Fits:
     """Hands out fresh copies: from disk for models with `save` and `load`, else from memory.
 
     Args:
-        reuse: Whether to take fits that an earlier command stored.
         untimed: Stops the model's clock while another command is waited for.
     """
 
-    def __init__(self, reuse: bool, untimed: Callable[[], Any]) -> None:
-        self._reuse, self._untimed = reuse, untimed
+    def __init__(self, untimed: Callable[[], Any]) -> None:
+        self._untimed = untimed
         self._stored_here: set[str] = set()
         self._latest: tuple[str | None, dict[str, Fit]] = None, {}
 
@@ -63,7 +62,7 @@ class Fits:
         return made
 
     def from_disk(
-        self, keys: Keys, fit: Callable[[], Fit], blank: Callable[[], Any], name: str
+        self, keys: Keys, fit: Callable[[], Fit], blank: Callable[[], Any], name: str, force: bool
     ) -> Fit:
         """Load a stored fit into the model that `blank` makes, or call `fit` and store that."""
         home = cache_dir() / "fits"
@@ -72,7 +71,7 @@ class Fits:
                 waiting = f"Waiting for another process that is fitting {name}"
                 stack.enter_context(locked(home / f"{keys.fit.known}.lock", waiting))
             for key in keys.of_fit():
-                wanted = self._reuse or key in self._stored_here
+                wanted = not force or key in self._stored_here
                 if wanted and (stored := _load(blank, home / key, name)):
                     return stored
             made = fit()

@@ -15,20 +15,20 @@ import sys
 import time
 import uuid
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 import msgspec
 
-from ...contract.interfaces import Cases
+from ...contract.examples import Corruption
 from ...results.records import Record
 from ...support import seeding, watching
 from ...support.environment import system
 from ...support.folders import cache_dir, write_atomically
 from ...support.hashing import digest, file_digest
 from ...support.watching import CORE, MADE_MEANWHILE, Stamp, names_in, stamp
-from ..jobs import Job
+from ..jobs import Entrant
 from ..registry import Entry
 from .sources import behaviour, distributions, is_library, package_data, sources_of
 
@@ -37,7 +37,14 @@ PROBED_EXAMPLES = 2000
 OPENED_UNSEEN = {".h5", ".hdf5", ".onnx", ".parquet", ".safetensors", ".so"}
 BY_PRODUCTS = {".nbc", ".nbi", ".pyc"}
 # The part of the core that can change what a model is given, or what its answers score.
-CORE_PARTS = "contract/*.py", "kinds/**/*.py", "support/seeding.py", "running/runner.py"
+CORE_PARTS = (
+    "contract/*.py",
+    "kinds/**/*.py",
+    "support/seeding.py",
+    "running/preparing.py",
+    "running/fitting.py",
+    "running/runner.py",
+)
 
 _THIS_PROCESS = uuid.uuid4().hex
 _LOADED = time.time_ns()
@@ -47,6 +54,7 @@ class Code:
     """The code behind a model, a task or a metric.
 
     Attributes:
+        classes: All that its name stands for. They share one digest, and so one version.
         source: A digest of its modules, which is the same on any machine.
         installed: A digest of the core and of the modules that a cluster must have installed.
         surroundings: A digest of its libraries and its package's data. None for a class that was
@@ -54,20 +62,20 @@ class Code:
     """
 
     def __init__(self, entry: Entry, packages: Collection[str]) -> None:
-        cls = self.cls = entry.load()
-        self.name = "model" if entry.kind == "model" else f"{entry.kind} {entry.name}"
+        self.classes = entry.load_all()
+        homes = {cls.__module__ for cls in self.classes}
+        self.name = "model" if entry.role == "model" else f"{entry.role} {entry.name}"
         self.surroundings: str | None = None
         self._named: set[Path] = set()
         self._stamps: dict[str, Stamp] = {}
         if entry.module is None:
-            self.source, self.files = behaviour(cls)
+            self.source, self.files = behaviour(entry.load())
             self.installed, self.home = _core(), Path.cwd()
             self._own: list[Path] = []
             return
-        own = {*packages, *(name.partition(".")[0] for name in (entry.module, cls.__module__))}
-        found = sources_of(
-            {entry.module, *(base.__module__ for base in getattr(cls, "__mro__", [cls]))}, own
-        )
+        own = {*packages, *(name.partition(".")[0] for name in (entry.module, *homes))}
+        bases = (base for cls in self.classes for base in getattr(cls, "__mro__", [cls]))
+        found = sources_of({entry.module, *(base.__module__ for base in bases)}, own)
         self.files = set(found.modules.values())
         self.home = found.modules.get(entry.module, Path.cwd() / "_").parent
         self._own = [path.parent for path in self.files if path.name == "__init__.py"]
@@ -81,9 +89,9 @@ class Code:
         unseen = (p for n, p in found.modules.items() if n in sys.modules and "." not in n)
         if any(p.name != "__init__.py" and str(p) not in watching.imported for p in unseen):
             return
-        if entry.module in found.modules and cls.__module__ in found.modules:
+        if {entry.module, *homes} <= found.modules.keys():
             self.surroundings = digest(
-                (entry.name, getattr(cls, "__qualname__", None)),
+                (entry.name, [getattr(cls, "__qualname__", None) for cls in self.classes]),
                 distributions({"numpy", *found.libraries}),
                 self.contents(package_data(self.files)),
                 sorted(path.name for path in found.mentioned if path.is_file()),
@@ -210,21 +218,21 @@ class Training:
     corruption: str
 
     @classmethod
-    def of(cls, cases: Cases[Any], task: Code | None) -> Self:
+    def of(cls, train: Any, corruption: Corruption | None, task: Code | None) -> Self:
         """Digest the training data and the corruption.
 
         A corruption is tried on some examples and known by its result, so equal ones share a fit.
         """
         try:
-            data = digest(cases.train)
+            data = digest(train)
         except TypeError:
             data = None
-        if cases.corruption is None or task is None:
+        if corruption is None or task is None:
             return cls(data, "none" if task else "the data's own holes")
         try:
             seeding.seed_globals("probe")
-            some = copy.deepcopy(cases.train[:PROBED_EXAMPLES])
-            return cls(data, digest(cases.corruption(some, seeding.generator("probe"))))
+            some = copy.deepcopy(train[:PROBED_EXAMPLES])
+            return cls(data, digest(corruption(some, seeding.generator("probe"))))
         except Exception:  # the data is of the task's own kind, and cannot be tried so
             return cls(data, digest(task.name, task.source, task.contents(task.opened())))
 
@@ -241,32 +249,29 @@ class Keys:
     @classmethod
     def of(
         cls,
-        job: Job,
-        options: Mapping[str, Any],
         model: Code,
-        task: Code | None,
+        entrant: Entrant,
+        options: Mapping[str, Any],
         training: Training,
-        scored: str,
+        seed: int,
     ) -> Self:
-        """Return the keys of a job's fit and record.
-
-        `options` are all of the model's, and `scored` is a digest of the test data.
-        """
+        """Return the keys of a fit. `options` are all of the model's, defaults included."""
         # A fit that is kept in memory is a copy of the whole model, so there every option counts.
-        unread = model.cls.query_options if can_be_stored(model.cls) else ()
+        model_class = model.classes[entrant.variant]
+        unread = model_class.query_options if can_be_stored(model_class) else ()
         read = {name: value for name, value in options.items() if name not in unread}
-        machine = platform.python_version(), system(), job.request.device, _core()
-        shared = digest(model.source, model.surroundings, machine, read, training.data)
+        machine = platform.python_version(), system(), entrant.device, _core()
+        code = model.source, model.surroundings, entrant.variant
+        shared = digest(code, machine, read, training.data)
         knowable = model.surroundings and training.data and _core_is_current()
-        fit = Key(digest(shared, job.seed) if knowable else None, model, read)
-        limits = job.request.limit, job.request.train_limit, job.request.split
-        known = digest(fit.known, options, training.corruption, scored, limits)
-        run = [Key(known, model, options, fit)]
-        if task:
-            run += [
-                Key(task.surroundings and digest(known, task.source, task.surroundings), task, {})
-            ]
-        return cls(fit, run, training.corruption, shared if knowable else None)
+        fit = Key(digest(shared, seed) if knowable else None, model, read)
+        run = Key(digest(fit.known, options, training.corruption), model, options, fit)
+        return cls(fit, [run], training.corruption, shared if knowable else None)
+
+    def for_run(self, task: Code, scored: str) -> Self:
+        """Add the task's part, for the key of a record. `scored` is a digest of the test data."""
+        known = digest(self.run[0].known, scored, task.source, task.surroundings)
+        return replace(self, run=[*self.run, Key(task.surroundings and known, task, {})])
 
     def of_fit(self) -> list[str]:
         """Return the keys of a fit that ignored the corruption and of one that looked at it.

@@ -1,4 +1,4 @@
-"""Where a runner lives: in this process, in one of its own, or on a cluster."""
+"""Hosts: where a runner lives, in this process or in a worker of its own."""
 
 import contextlib
 import functools
@@ -10,8 +10,8 @@ from ...errors import UsageError, WorkerError, summarise
 from ...support.progress import log
 from ...support.seeding import globals_restored
 from ...support.watching import watch
-from ..request import Request
-from ..runner import Loaded, Runner
+from ..request import Plugins, Workers
+from ..runner import Runner
 
 T = TypeVar("T")
 
@@ -20,7 +20,7 @@ class TimedOut(WorkerError):
     """The model used up its time."""
 
 
-class Place(Protocol):
+class Host(Protocol):
     """A runner, wherever it is."""
 
     def __enter__(self) -> Self: ...
@@ -28,24 +28,28 @@ class Place(Protocol):
     def __exit__(self, *exception: object) -> None: ...
 
     def call(self, function: Callable[..., T], *arguments: Any) -> T:
-        """`function(runner, *arguments)`. It raises `UsageError`, or else `WorkerError`."""
+        """Return `function(runner, *arguments)`. It raises `UsageError`, or else `WorkerError`."""
 
     def close(self) -> Any:
         """End the runner's process, if it has one. The next call starts another."""
 
 
-def place_for(request: Request, loaded: Loaded | None = None, **settings: Any) -> Place:
-    """A worker with these settings, unless the request wants none."""
-    setup = functools.partial(Runner, request, loaded)
-    if not request.jobs:
-        return _Here(setup)
+def host_for(workers: Workers, preloaded: bytes | None = None, **settings: Any) -> Host:
+    """Return a worker with these settings, or this process if no worker is wanted."""
+    if not workers.jobs:
+        return here(workers)
     from .process import Worker
 
-    return Worker(setup, request.timeout, **settings)
+    return Worker(functools.partial(Runner, workers, preloaded), workers.timeout, **settings)
+
+
+def here(plugins: Plugins) -> Host:
+    """Return a runner in this process."""
+    return _Here(functools.partial(Runner, plugins))
 
 
 def attempt(function: Callable[..., T], *arguments: Any) -> T:
-    """Call it, and turn whatever a plugin raises into one of the two errors of `Place.call`."""
+    """Call it, and turn whatever a plugin raises into one of the two errors of `Host.call`."""
     try:
         return function(*arguments)
     except UsageError:

@@ -67,7 +67,7 @@ class Worker:
         self.close()
 
     def call(self, function: Callable[..., T], *arguments: Any) -> T:
-        """`function(runner, *arguments)`. It raises `UsageError`, or else `WorkerError`."""
+        """Return `function(runner, *arguments)`. It raises `UsageError`, or else `WorkerError`."""
         try:
             if self._process is None:
                 self._start()
@@ -143,7 +143,7 @@ class Worker:
 
 
 def _python(*arguments: Any, **settings: Any) -> Any:
-    """A new interpreter, deaf to Ctrl-C from its first moment: that is the caller's to handle."""
+    """Start an interpreter that ignores Ctrl-C from the first moment, for the caller to handle."""
     with contextlib.ExitStack() as exits:
         if hasattr(signal, "pthread_sigmask"):
             before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
@@ -174,7 +174,7 @@ def _fate(exit_code: int | None) -> str:
 
 
 def serve() -> None:
-    """The worker's own side. It keeps the standard pipes for calls, where no model can reach."""
+    """Answer calls in the worker. They use the standard pipes, moved out of a model's reach."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     calls, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -194,7 +194,7 @@ def serve() -> None:
 
 
 def _reply(function: Callable[..., Any], *arguments: Any) -> tuple[Any, Exception | None]:
-    """The answer or the error. That goes as text, since the caller may lack its class."""
+    """Return the answer or the error. An error goes as text: the caller may lack its class."""
     try:
         return attempt(function, *arguments), None
     except (UsageError, WorkerError) as error:

@@ -13,11 +13,13 @@ import pytest
 
 import harness
 import harness.testing
+from harness.api.keywords import BUILT_IN_READERS
 from harness.cli import commands
 from harness.contract import options
 from harness.running.registry import Registry
-from harness.running.request import READING
+from harness.running.request import names_in
 
+READING = names_in(BUILT_IN_READERS)
 REFERENCE = runpy.run_path(str(Path(__file__).parents[3] / "scripts/reference.py"))
 DOCUMENTED = {
     name: getattr(module, name)
@@ -47,7 +49,8 @@ def test_every_built_in_option_has_a_description():
         for names in registry.entries.values()
         for name, (entry, *_) in names.items()
         if entry.plugin.startswith("harness_")
-        for option, hint in options.declared(entry.load()).items()
+        for cls in entry.load_all()
+        for option, hint in options.declared(cls).items()
     ]
     assert len(hints) > 50
     assert [(*names,) for *names, hint in hints if not options.described(hint).description] == []
@@ -59,7 +62,7 @@ def test_every_way_in_takes_the_same_data_options():
     for function in harness.run, harness.fit, harness.fill:
         assert inspect.signature(function).parameters.keys() >= set(READING)
     (trial,) = harness.testing.Subject("mean", dataset="mnist", resize=7, levels=2).trials
-    assert trial.name == "1x7x7 images with 2 levels"
+    assert trial.name == "images of 7x7, grey, 2 levels"
 
 
 @pytest.mark.parametrize("jobs", [None, 1])

@@ -61,7 +61,7 @@ def load():
     """The two splits, with options as a user would give them."""
 
     def call(path, **options):
-        data = Source(str(path), reading=Request.of(RUN, **options).reading).load(Registry())
+        data = Source(str(path), reading=Request(RUN, **options).reading).load(Registry())
         call.summary = data.summary
         return data.train, data.test
 

@@ -13,6 +13,7 @@ import harness
 from harness.results import editions, published
 from harness.results.boards import boards
 from harness.running import suites
+from harness.running.request import Models, Problems
 
 ROOT = Path(__file__).parents[3]
 FOLDER = ROOT / "leaderboards"
@@ -58,8 +59,9 @@ def test_the_folder_holds_every_run_of_its_suite_and_no_other():
     planned = {
         (model, task, "complete" if task == "density" else train_on, dataset, seed, limit)
         for member in members.values()
-        for entry in suites.entries(member)
-        for model in entry.model
+        for request in suites.entries(member)
+        for entry in [request.part(Problems)]
+        for model in request.part(Models).model
         for task in entry.task
         for train_on in entry.train_on
         for dataset in entry.dataset
@@ -75,7 +77,10 @@ def test_the_folder_holds_every_run_of_its_suite_and_no_other():
     }
     assert {record.status for record in records} == {"ok"}
     for name, edition in editions.read(FOLDER).items():
-        assert (edition.suite, edition.changes) == (suites.publishable(members[name]), {})
+        assert (edition.suite, edition.changes) == (
+            suites.publishable(members[name], suites.Secrets()),
+            {},
+        )
 
 
 def test_the_published_times_compare_and_no_row_is_of_earlier_code():

@@ -1,14 +1,16 @@
 """`harness cases` and `harness score`."""
 
 import runpy
+import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import harness
-from harness.running import outside
-from harness.running.request import CASES, Request
+from harness.api import outside
+from harness.running.independence import halves_are_apart
 
 EXAMPLE = Path(__file__).parents[3] / "examples/outside/neighbours.py"
 
@@ -23,7 +25,7 @@ def digits():
 @pytest.fixture
 def answered(digits):
     """The cases are in cases/. Gives a plugin's record, and its answers."""
-    outside.write_cases(Request.of((*CASES, "out"), out="cases", **digits))
+    outside.write_cases(out="cases", **digits)
     (record,) = harness.run("mean", keep_answers=True, jobs=0, **digits)
     kept = harness.read_answers(record)
     return record, {"draws": kept.draws, "prediction": kept.prediction}
@@ -31,7 +33,7 @@ def answered(digits):
 
 def score(name="theirs", **arrays):
     np.savez("answers.npz", **arrays)
-    return outside.score(Path("cases"), Path("answers.npz"), name, id)[0][0]
+    return outside.score(Path("cases"), Path("answers.npz"), name)[0]
 
 
 def test_the_same_answers_get_the_same_scores_and_board_over_several_chunks(answered):
@@ -111,8 +113,8 @@ def test_the_example_never_imports_the_harness_and_beats_the_floor(cli):
 def rows(frame):
     """A table's cases are in cases/, and a plugin's answers to them in answers/."""
     frame.to_csv("t.csv", index=False)
-    asked = {"task": "mnar-25", "dataset": "t.csv"}
-    outside.write_cases(Request.of((*CASES, "out"), out="cases", **asked))
+    asked = {"task": "mnar-25", "dataset": "t.csv", "split": "holdout"}
+    outside.write_cases(out="cases", **asked)
     (record,) = harness.run("gaussian", keep_answers=True, jobs=0, **asked)
     kept = harness.read_answers(record)
     Path("answers").mkdir()
@@ -123,7 +125,7 @@ def rows(frame):
 
 
 def test_a_table_s_answers_score_as_a_plugin_s(rows):
-    ((theirs,), _) = outside.score(Path("cases"), Path("answers"), "theirs", id)
+    theirs, _ = outside.score(Path("cases"), Path("answers"), "theirs")
     assert theirs.board == rows.board
     assert theirs.metrics["energy"].value == pytest.approx(rows.metrics["energy"].value)
 
@@ -145,4 +147,64 @@ def test_a_table_s_wrong_answers_are_refused(rows, spoil, cause):
     lines = (path := Path("answers/draw-3.csv")).read_text().splitlines()
     path.write_text("\n".join(spoil(lines))) if spoil else path.unlink()
     with pytest.raises(harness.UsageError, match=cause):
-        outside.score(Path("cases"), Path("answers"), "theirs", id)
+        outside.score(Path("cases"), Path("answers"), "theirs")
+
+
+@pytest.fixture
+def rounds(frame):
+    """A table's five rounds are in cases/. Gives a plugin's record, and what writes its draws."""
+    frame.to_csv("t.csv", index=False)
+    outside.write_cases(out="cases", task="mar-25", dataset="t.csv")
+    (record,) = harness.run("gaussian", "mar-25", dataset="t.csv", keep_answers=True, jobs=0)
+    kept = harness.read_answers(record)
+
+    def write(spoil=lambda draws: draws):
+        for number in range(5):
+            (folder := Path("answers", f"round-{number + 1}")).mkdir(parents=True)
+            observed = kept.observed[number::5]
+            shown = pd.read_csv(Path("cases", folder.name, "test.csv"))
+            assert shown.notna().to_numpy().tolist() == observed.tolist()
+            for n, draw in enumerate(spoil(kept.draws[:, number::5]), 1):
+                draw = np.where(observed, kept.truth[number::5], draw)
+                harness.Table(draw, None, kept.columns).to_pandas().to_csv(folder / f"draw-{n}.csv")
+
+    return record, write
+
+
+def test_each_mask_is_a_round_with_a_folder_of_its_own(rounds):
+    ours, write = rounds
+    write()
+    theirs, _ = outside.score(Path("cases"), Path("answers"), "theirs")
+    assert theirs.board == ours.board
+    assert theirs.metrics["energy"].value == pytest.approx(ours.metrics["energy"].value)
+    shutil.rmtree("answers/round-4")
+    with pytest.raises(harness.UsageError, match=r"round-4\. These cases have 5 rounds"):
+        outside.score(Path("cases"), Path("answers"), "theirs")
+
+
+def apart(rows):
+    def spoil(draws):
+        draws[:, rows, :2] = np.repeat([1000, -1000], 4)[:, None, None]
+        return draws
+
+    return spoil
+
+
+@pytest.mark.parametrize("spoil", [lambda d: np.sort(d, 0), apart(np.s_[:]), apart(np.s_[:12])])
+def test_draws_that_cannot_be_independent_are_refused(rounds, spoil):
+    rounds[1](spoil)
+    with pytest.raises(harness.UsageError, match="cannot be independent"):
+        outside.score(Path("cases"), Path("answers"), "theirs")
+
+
+def test_sorted_draws_of_images_are_refused_too(answered):
+    with pytest.raises(harness.UsageError, match="cannot be independent"):
+        score(draws=np.sort(answered[1]["draws"], 0))
+
+
+@pytest.mark.parametrize("rows", [1, 3, 30, 300])
+def test_independent_draws_pass_though_each_has_parameters_of_its_own(ctx, rows):
+    shown = harness.Table(ctx.rng.normal(size=(rows, 3)))
+    for _ in range(60):
+        draws = ctx.rng.standard_t(2, (8, rows, 3)) + ctx.rng.normal(size=(8, 1, 3)) / rows**0.5
+        assert not halves_are_apart(shown, draws)

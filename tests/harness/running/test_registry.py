@@ -83,7 +83,7 @@ def test_a_lazy_class_is_known_to_be_broken_before_it_is_imported(plugin, module
     ("hook", "kind", "cause"),
     [
         ("harness_models", "model", "not a subclass of harness.Model"),
-        ("harness_tasks", "task", "evaluate, prepare"),
+        ("harness_tasks", "task", "must define prepare"),
     ],
 )
 def test_a_class_that_does_not_meet_its_interface_is_refused(plugin, hook, kind, cause):

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
+import harness
 from harness import Model, cache_dir, digest, read_records
 from harness.results.boards import boards
 from harness.results.versions import outdated
@@ -455,3 +456,32 @@ def test_a_file_that_is_added_to_a_listed_folder_is_a_change(run, plugin, listin
     Path("bank/deep/two.txt").touch()
     (second,) = run("lister", extra=extra, options=options)
     assert second.metrics["mse_mean"].value != first.metrics["mse_mean"].value
+
+
+def test_the_fits_of_every_mask_are_stored_and_count_as_fitting(frame, plugin):
+    file = plugin("""
+        import time
+
+        class Slow(harness.Model):
+            handles = (harness.Table,)
+
+            def fit(self, train, ctx):
+                time.sleep(0.05)
+                with open("fits.txt", "a") as log:
+                    log.write("x")
+
+            def predict(self, table, ctx):
+                return table.values
+
+            def save(self, folder): ...
+
+            def load(self, folder): ...
+
+        @harness.hookimpl
+        def harness_models():
+            return {"slow": Slow}
+        """)
+    for out in "first", "second":
+        (record,) = harness.run("slow", "mar-25", dataset=frame, plugins=file, out=out, jobs=0)
+        assert Path("fits.txt").read_text() == "xxxxx"
+        assert record.seconds.fit >= 0.25

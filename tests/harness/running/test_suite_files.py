@@ -89,7 +89,7 @@ def test_names_select_among_the_runs_and_other_arguments_override(run_suite):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (ROWS.replace("seed =", "sede ="), "mine.toml.*'sede'. Did you mean seed"),
+        (ROWS.replace("seed =", "sede ="), "suite mine.*'sede'. Did you mean seed"),
         (ROWS.replace("dataset =", "datsaet ="), "'datsaet'. Did you mean dataset"),
         (ROWS.replace("[defaults]", "[default]"), "unknown field `default`"),
         (ROWS.replace("{ p =", "{ q ="), "coin option 'q'"),

@@ -13,14 +13,15 @@ import pytest
 from filelock import FileLock
 
 import harness
-from harness.running import dispatch
+from harness.running import dispatch, sharing
 from harness.support import environment
 
 
 @pytest.fixture
 def eight_cores(monkeypatch):
-    monkeypatch.setattr(dispatch, "cores", lambda: 8)
-    for name in *dispatch.THREAD_LIMITS, "CUDA_VISIBLE_DEVICES":
+    for module in dispatch, sharing:
+        monkeypatch.setattr(module, "cores", lambda: 8)
+    for name in *sharing.THREAD_LIMITS, "CUDA_VISIBLE_DEVICES":
         monkeypatch.delenv(name, raising=False)
 
 
@@ -134,25 +135,25 @@ def test_one_model_cannot_change_the_process_of_another(run, diary):
 
 @pytest.mark.usefixtures("eight_cores")
 def test_workers_share_the_cores_within_any_limit_already_set(monkeypatch):
-    assert dispatch.share(1) == {}
-    assert {dispatch.share(3)[name] for name in dispatch.THREAD_LIMITS} == {"2"}
+    assert sharing.share(1) == {}
+    assert {sharing.share(3)[name] for name in sharing.THREAD_LIMITS} == {"2"}
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
-    assert dispatch.share(2)["MKL_NUM_THREADS"] == "3"
+    assert sharing.share(2)["MKL_NUM_THREADS"] == "3"
 
 
 def test_workers_take_the_least_used_gpu_whatever_their_process(monkeypatch, tmp_path):
     def assigned(count):
         with contextlib.ExitStack() as held:
-            taken = [held.enter_context(dispatch.own_gpu("cuda")) for _ in range(count)]
+            taken = [held.enter_context(sharing.own_gpu("cuda")) for _ in range(count)]
             return [one["CUDA_VISIBLE_DEVICES"] for one in taken]
 
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    monkeypatch.setattr(dispatch, "gpus", lambda: 2)
+    monkeypatch.setattr(sharing, "gpus", lambda: 2)
     assert assigned(3) == ["0", "1", "0"]
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,7")
     monkeypatch.setenv("TMPDIR", str(tmp_path))
-    other = f"import {dispatch.__name__} as d\nwith d.own_gpu('cuda') as gpu: print(*gpu.values())"
-    with dispatch.own_gpu("cuda"):
+    other = f"import {sharing.__name__} as d\nwith d.own_gpu('cuda') as gpu: print(*gpu.values())"
+    with sharing.own_gpu("cuda"):
         assert subprocess.check_output([sys.executable, "-c", other]).strip() == b"7"
     assert assigned(1) == ["5"]
 

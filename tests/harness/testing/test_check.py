@@ -7,7 +7,6 @@ import pytest
 from sklearn.impute import KNNImputer
 
 import harness
-from harness.kinds.tables.units import in_other_units
 from harness.testing import CHECKS, CheckFailed, NotApplicable, Subject, checks
 
 
@@ -241,11 +240,6 @@ class FollowsTheRounding(SoundOnTables):
         super().fit(train[rng.integers(len(train), size=len(train))], ctx)
 
 
-@pytest.fixture(autouse=True)
-def _tables_have_units(monkeypatch):
-    monkeypatch.setattr(harness.Table, "in_other_units", in_other_units, raising=False)
-
-
 @pytest.mark.parametrize("model", [SoundOnTables, FollowsTheRounding])
 def test_chance_is_not_blamed_on_the_units(model):
     assert statuses(Subject(model))[checks.independent_of_units] == "passed"
@@ -305,7 +299,7 @@ class Picky(Sound):
 
 
 def test_a_model_is_tried_on_what_it_accepts():
-    assert [trial.name for trial in Subject(Picky).trials] == ["1x28x28 images with 2 levels"]
+    assert [trial.name for trial in Subject(Picky).trials] == ["images of 28x28, grey, 2 levels"]
     with pytest.raises(harness.UsageError, match=r"5 rows.*--dataset"):
         checks.answers_are_valid(Subject(Picky, {"rows": 5}))
 

@@ -9,7 +9,7 @@ import harness
 from harness_plugins.latent_trees.models import DenseLatentTree, QuadTree
 from harness_plugins.latent_trees.start import clustered_scores
 from harness_plugins.mean import Mean
-from harness_tasks.completions import Completions
+from harness_tasks.image_chunks import ImageChunk
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,7 @@ def fitted(digits):
 
 
 def complete(model, digits):
-    return Completions.ask(harness.Examinee(model), digits[0][1800:], digits[1][1800:])
+    return ImageChunk.ask(harness.Examinee(model), digits[0][1800:], digits[1][1800:])
 
 
 def test_trees_learn_from_incomplete_images(fitted, digits):

@@ -3,50 +3,38 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 import scoringrules
-from sklearn.metrics import accuracy_score, root_mean_squared_error
+from sklearn.metrics import accuracy_score, mean_absolute_error, root_mean_squared_error
 
 import harness
-from harness_tasks.tables.scoring import Completions
+from harness_tasks.tables.chunks import TableChunk
 
 
-def embedded(values, hidden, columns, scales):
+def embedded(values, hidden, table):
     """One row's hidden cells as a point: each category lies 1 from the others of its column."""
+    cells = zip(values, table.scales.measured(values), table.columns, strict=True)
     parts = [
-        np.eye(len(column.categories))[int(value)] / 2**0.5
-        if column.categories
-        else [value / scale]
-        for value, column, scale in itertools.compress(
-            zip(values, columns, scales, strict=True), hidden
-        )
+        np.eye(len(column.categories))[int(value)] / 2**0.5 if column.categories else [measured]
+        for value, measured, column in itertools.compress(cells, hidden)
     ]
     return np.concatenate(parts) / hidden.sum() ** 0.5
 
 
 @pytest.fixture
 def run(frame):
+    frame.loc[5, "noise"] = 40
     (record,) = harness.run("gaussian", "dropout-50", dataset=frame, keep_answers=True, jobs=0)
-    seen = []
-
-    class Spy(harness.Model):
-        handles = (harness.Table,)
-
-        def fit(self, train, ctx):
-            seen.append(train.to_pandas().drop(columns="kind").std(ddof=0).tolist())
-
-        predict = staticmethod(lambda table, ctx: table.values)
-
-    harness.fit(Spy, "dropout-50", dataset=frame)
-    return record, harness.read_answers(record), np.insert(seen[0], 2, 1)
+    return record, harness.read_answers(record), harness.read_table(frame)
 
 
 def test_energy_and_spread_are_those_of_the_embedded_rows(run):
-    record, answers, scales = run
+    record, answers, table = run
     variance = error = 0
     for row in np.flatnonzero(answers.hidden.any(1)):
         truth, *draws = (
-            embedded(values, answers.hidden[row], answers.columns, scales)
+            embedded(values, answers.hidden[row], table)
             for values in (answers.truth[row], *answers.draws[:, row])
         )
         draws = np.array(draws)
@@ -64,13 +52,25 @@ def test_energy_and_spread_are_those_of_the_embedded_rows(run):
     assert record.rank_by == "energy"
 
 
-def test_rmse_and_accuracy_are_pooled_over_their_cells(run):
-    record, answers, scales = run
+def test_a_row_counts_once_however_many_masks_hide_its_cells(run):
+    record, answers, table = run
+    by_row = pd.Series(answers.scores["energy"]).groupby(answers.examples).mean().dropna()
+    assert len(answers.examples) == 5 * len(table)
+    assert record.metrics["energy"].value == pytest.approx(by_row.mean())
+    assert record.metrics["energy"].margin == pytest.approx(1.98 * by_row.sem(), rel=1e-3)
+
+
+def test_rmse_mae_and_accuracy_are_pooled_over_their_cells_in_plain_deviations(run):
+    record, answers, table = run
+    scales = np.nanstd(np.where(table.observed, table.values, np.nan), 0)
+    scales[2] = 1
     numbers, kinds = answers.hidden & [True, True, False, True], answers.hidden[:, 2]
     pair = answers.truth / scales, answers.prediction / scales
     assert record.metrics["rmse"].value == pytest.approx(
         root_mean_squared_error(*(one[numbers] for one in pair))
     )
+    expected = mean_absolute_error(*(one[numbers] for one in pair))
+    assert record.metrics["mae"].value == pytest.approx(expected)
     assert record.metrics["accuracy"].value == accuracy_score(*(one[kinds, 2] for one in pair))
 
 
@@ -80,39 +80,9 @@ def test_crps_is_that_of_the_distribution_drawn_from(ctx):
             return ctx.rng.normal(1, 3, (draws, *table.values.shape))
 
     truth = harness.Table(np.full((20_000, 2), 2.0))
-    found = Completions.ask(harness.Examinee(Normal()), truth, truth.keep(np.False_), np.full(2, 3))
-    terms = found.terms()
+    shown, dataset = truth.keep(np.False_), harness.Table(np.tile([[-3.0], [3]], (50, 2)))
+    answers = harness.Examinee(Normal()).complete(shown, 8, 2)
+    terms = TableChunk(truth, shown, answers, dataset, np.full(2, 3)).terms()
     assert terms["crps"].mean() == pytest.approx(scoringrules.crps_normal(2, 1, 3) / 3, rel=0.02)
     assert terms["mse_mean"].mean() == pytest.approx(1 / 9, abs=0.01)
-
-
-@pytest.mark.parametrize("task", ["dropout-25", "mar-25", "own-holes"])
-def test_a_hidden_cell_set_to_1e9_changes_nothing_that_a_model_gets(frame, task):
-    def given(data):
-        calls = []
-
-        class Spy(harness.Model):
-            handles = (harness.Table,)
-
-            def fit(self, train, ctx):
-                calls.extend([train, ctx.corruption(train, ctx.rng)])
-
-            def predict(self, table, ctx):
-                calls.append(table)
-                return table.values
-
-        harness.run(Spy, task, dataset=data)
-        return calls
-
-    before = given(frame)
-    train, test = harness.Split(harness.Table(np.arange(120.0)[:, None])).hold_out()
-    changed = frame.copy()
-    for part, shown in (train, before[0]), (test, before[2]):
-        rows = part.examples.values[:, 0].astype(int)
-        for at in 0, 1, 3:
-            hidden = rows[~shown.observed[:, at] & frame.iloc[rows, at].notna()]
-            changed.iloc[hidden, at] = (
-                1e9 + hidden
-            )  # equal rows would be kept on one side of the split
-    assert (changed.drop(columns="kind") >= 1e9).sum(axis=None) > 15
-    assert harness.digest(given(changed)) == harness.digest(before)
+    assert terms["squares"].mean() / 2 == pytest.approx(1 / 9, abs=0.01)

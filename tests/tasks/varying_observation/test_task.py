@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import harness
-from harness_tasks.inpainting.kinds import Hole
+from harness_tasks.inpainting.holes import Hole
 from harness_tasks.varying_observation.task import VaryingObservation
 
 # Two classes of 14x14: all black, and white from the sixth row down. A corner of side 6 tells.

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..images import Images, Mask
+from ....contract.examples import Mask
+from ..images import Images
 
 MOST_TILE_PIXELS = 6_000_000  # in all the tiles together
 AROUND_HOLES = 0.05  # the share of the tiles that is put on holes, which lend their shapes

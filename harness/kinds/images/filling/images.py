@@ -8,6 +8,8 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from ....contract.examinee import Examinee
+from ....contract.examples import Mask, chunk_size
 from ....contract.figures import mosaic
 from ....contract.fillable import (
     COMPLETED,
@@ -20,15 +22,15 @@ from ....contract.fillable import (
     with_own_holes,
     without,
 )
-from ....contract.queries import PREDICT, SAMPLE, Examinee, chunk_size
+from ....contract.queries import PREDICT, SAMPLE
 from ....errors import UsageError
 from ....support.files.places import Place
 from ....support.progress import reporter
-from ...reading import PATHS, Reading
 from .. import summary
 from ..finding import find
-from ..images import Images, Mask
+from ..images import Images
 from ..loading import Converted, converted, joined, levels_of
+from ..reading import PATHS, Reading
 from ..shades import greys_of_levels
 from . import crops, writing
 from .tiles import Tiler
@@ -64,7 +66,10 @@ class FillableImages(Fillable):
         self.greys = greys_of_levels([(one.grey, one.known) for one in lessons], self.levels)
         self.tile = reading.tile or _tile_for(self.parts, lessons)
         self._checks: list[tuple[Images, NDArray[np.uint8], Mask]] = []  # shown, grey, hidden
-        notes, self.kind = summary.notes(contents), "tiles" if self.tile else "images"
+        notes, self.models = (
+            summary.notes(contents),
+            ("gaussian", "mixture" if self.tile else "one-pass"),
+        )
         if self.tile:
             self._prepare_tiles(lessons if others else None)
             notes.append(f"It is filled in tiles of {self.tile}x{self.tile}.")

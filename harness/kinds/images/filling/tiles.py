@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter
 
-from ....contract.queries import PREDICT, SAMPLE, Examinee, chunk_size
-from ..images import Images, Mask
+from ....contract.examinee import Examinee
+from ....contract.examples import Mask, chunk_size
+from ....contract.queries import PREDICT, SAMPLE
+from ..images import Images
 from ..resizing import interpolated
 
 FINE_BELOW = 2**19  # pixels in holes. Up to so many, sixteen tiles cover each, and beyond it four.

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ....contract.examples import Mask
 from ....contract.fillable import UNCERTAINTY
-from ..images import Mask
 from ..loading import Converted
 from ..resizing import interpolated
 from ..shades import from_shades

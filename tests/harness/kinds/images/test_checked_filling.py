@@ -10,7 +10,6 @@ from scipy.ndimage import gaussian_filter
 
 import harness
 from harness.kinds.images.filling.tiles import Tiler
-from harness.kinds.reading import Reading
 from harness.running.datasets import Source
 from harness.running.registry import Registry
 
@@ -134,8 +133,8 @@ def test_the_tiles_of_one_picture_stay_on_one_side_of_every_split(save):
         shades = np.full((1, 20 + number, 33), 20 * number, np.uint8)
         save.pictures(shades + np.eye(*shades.shape[1:], dtype=np.uint8), f"data/{number}.png")
     for split in "test", "validation":
-        data = Source("data", split, Reading(tile=8)).load(Registry())
+        data = Source("data", split, {"tile": 8}).load(Registry())
         train, test = ({*(part.images.values // 20).ravel()} for part in (data.train, data.test))
         assert (data.train.images.form[0], train & test) == ((1, 8, 8), set())
     with pytest.raises(harness.UsageError, match="so it takes two"):
-        Source("data/0.png", reading=Reading(tile=8)).load(Registry())
+        Source("data/0.png", reading={"tile": 8}).load(Registry())

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import harness
-from harness.kinds.reading import Reading
 from harness.kinds.tables.adjusting import adjusted
+from harness.kinds.tables.reading import Reading
 
 COLUMNS = (
     harness.Column("id", "integer"),

@@ -44,9 +44,9 @@ def test_a_value_must_suit_its_column(row, cause):
 
 
 def test_only_a_model_or_task_that_names_tables_gets_one(frame):
-    with pytest.raises(harness.UsageError, match=r"dlt cannot do .* not name harness\.Table"):
+    with pytest.raises(harness.UsageError, match=r"dlt cannot do .* not name Table"):
         harness.run("dlt", "dropout-25", dataset=frame, jobs=0)
-    with pytest.raises(harness.UsageError, match=r"strokes: It does not name harness\.Table"):
+    with pytest.raises(harness.UsageError, match=r"strokes: It does not name Table"):
         harness.run("mean", "strokes", dataset=frame, jobs=0)
     with pytest.raises(harness.UsageError, match="mar-25: It takes Table, not Images"):
         harness.run("mean", "mar-25", jobs=0)

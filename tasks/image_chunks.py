@@ -2,24 +2,22 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 import harness
 
+from .metrics import CALLS, DRAWS, Floats
 from .windows import local_distances
 
-Floats = NDArray[np.floating]
-
-CALLS = 2
-DRAWS_PER_CALL = 4
 LOCAL_SHARE = 0.75  # of the distance in `patch`
 
 
 @dataclass(frozen=True)
-class Completions:
-    """Draws from two independent calls.
+class ImageChunk:
+    """Some images with a model's draws from two independent calls.
 
     Terms that compare draws use only pairs across the calls. Within one call a model could spread
     its draws out on purpose, and so beat the true distribution.
@@ -31,18 +29,18 @@ class Completions:
     prediction: Floats | None  # (image, channel, row, column)
 
     @classmethod
-    def ask(
-        cls, model: harness.Examinee, truth: harness.Images, shown: harness.Images
-    ) -> "Completions":
-        """Ask a model. One that only predicts is a point mass: both calls give its prediction."""
-        prediction = model.ask(harness.PREDICT, shown) if model.offers(harness.PREDICT) else None
-        if model.offers(harness.SAMPLE):
-            calls = [model.ask(harness.SAMPLE, shown, DRAWS_PER_CALL) for _ in range(CALLS)]
-            draws = np.stack(calls) / np.float32(shown.levels - 1)
-        else:
-            draws = np.stack([np.asarray(prediction)[None]] * CALLS)
+    def of(cls, truth: harness.Images, shown: harness.Images, answers: harness.Completions) -> Self:
+        """Set a model's answers beside the truth, both in [0, 1]."""
+        draws = answers.by_call()
+        if answers.draws is not None:
+            draws = np.divide(draws, shown.levels - 1, dtype=np.float32)
         np.copyto(draws, shown.scaled(), where=shown.observed)
-        return cls(truth, shown, draws, prediction)
+        return cls(truth, shown, draws, answers.prediction)
+
+    @classmethod
+    def ask(cls, model: harness.Examinee, truth: harness.Images, shown: harness.Images) -> Self:
+        """Have a model complete the images."""
+        return cls.of(truth, shown, model.complete(shown, DRAWS, CALLS))
 
     @cached_property
     def hidden(self) -> harness.Mask:

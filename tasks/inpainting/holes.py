@@ -1,5 +1,6 @@
 """The built-in inpainting tasks: one for each corruption."""
 
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -60,8 +61,8 @@ class OwnHoles(Inpainting):
     def corrupt(self, images: Any, rng: np.random.Generator) -> harness.Mask:
         return harness.second_holes(images)(images, rng)
 
-    def corruption(self, setting: harness.Setting) -> harness.Corruption:
-        for split in filter(None, [setting.train, setting.test]):
+    def corruption(self, setting: harness.Setting, mask: int) -> harness.Corruption:
+        for split in filter(None, [setting.whole, setting.train, setting.test]):
             if not split.examples.observed.all():
                 return harness.second_holes(split.examples)
         raise harness.UsageError("The data is complete, so it has no holes to borrow.")
@@ -76,6 +77,10 @@ class CellsAtRandom(Inpainting):
 
     def corrupt(self, table: harness.Table, rng: np.random.Generator) -> harness.Mask:
         return of_tables.at_random(table, rng, self.rate)
+
+    def corruption(self, setting: harness.Setting, mask: int) -> harness.Corruption:
+        seed = int(setting.test_rng("mechanism").integers(2**63))
+        return partial(of_tables.at_random, rate=self.rate, seed=seed, turn=mask)
 
 
 class CellsNotAtRandom(Inpainting):

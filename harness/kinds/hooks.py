@@ -1,0 +1,23 @@
+"""Registers the built-in kinds, as a plugin would."""
+
+from typing import Any
+
+from ..contract.hooks import hookimpl
+from .fields import Fields, NoisyFields, Pyramids
+from .images.files import ImageReader
+from .images.images import Images
+from .networks import Networks
+from .tables.files import TableReader
+from .tables.table import Table
+
+
+@hookimpl
+def harness_kinds() -> dict[str, list[Any]]:
+    return {
+        "images": [Images, ImageReader],
+        "tables": [Table, TableReader],
+        "fields": [Fields],
+        "noisy-fields": [NoisyFields],
+        "pyramids": [Pyramids],
+        "networks": [Networks],
+    }
