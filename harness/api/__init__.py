@@ -13,7 +13,7 @@ from ..contract.holes import second_holes
 from ..contract.hooks import hookimpl
 from ..contract.interfaces import Dataset, Model, Task
 from ..contract.metrics import Metric, Score
-from ..contract.queries import LOG_LIKELIHOOD, LOG_PROB, PREDICT, SAMPLE, Query
+from ..contract.queries import IMPUTE, LOG_LIKELIHOOD, LOG_PROB, PREDICT, SAMPLE, Query
 from ..contract.readers import Found, Input, Reader
 from ..contract.splits import Split
 from ..errors import AnswerError, UsageError, WorkerError
@@ -31,6 +31,7 @@ from ..support.hashing import digest
 from .functions import fill, fit, read_answers, read_table, run
 
 __all__ = [
+    "IMPUTE",
     "LOG_LIKELIHOOD",
     "LOG_PROB",
     "PREDICT",

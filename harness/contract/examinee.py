@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import AnswerError
 from ..support import seeding
@@ -13,9 +14,9 @@ from ..support.progress import Progress, silent
 from .answers import Answers
 from .completions import Completions
 from .context import Context
-from .examples import MOST_PER_CHUNK, Corruption, Examples
+from .examples import MOST_PER_CHUNK, Corruption, Examples, chunks_of
 from .options import declared
-from .queries import PREDICT, SAMPLE, Query
+from .queries import IMPUTE, PREDICT, SAMPLE, Query
 
 Fitter = Callable[[Any, Corruption | None, int], object]  # of training data, its corruption, a seed
 Report = Callable[[Callable[[], Answers]], None]
@@ -83,6 +84,21 @@ class Examinee:
         model = (self._fitter or self._fitted_alike)(train, corruption, seed)
         return Examinee(model, seed, self._device, self._progress, self._listener, self._fitter)
 
+    def impute(self, train: Examples, count: int, shown: Examples | None = None) -> NDArray[Any]:
+        """Return completions of the model's training data, each under parameters of its own.
+
+        They come from its `impute` if it has one, and else from a refit to a bootstrap sample for
+        each. Other examples, `shown`, are always completed by such refits.
+        """
+        if shown is None and self.offers(IMPUTE):
+            return self.ask(IMPUTE, train, count)
+        shown, found = train if shown is None else shown, []
+        for _ in self._progress(range(count), "imputing"):
+            rng = seeding.generator(*self._next_stream("bootstrap"))
+            model = self.refit(train[rng.integers(len(train), size=len(train))])
+            found.append([model._one_completion(shown[rows]) for rows, _ in chunks_of(shown)])
+        return np.stack([np.concatenate(chunks) for chunks in found])
+
     def report(self, answers: Callable[[], Answers]) -> None:
         """Offer a chunk's answers to added metrics and `--keep-answers`. Made only if wanted."""
         if self._listener:
@@ -91,6 +107,9 @@ class Examinee:
     def chunks(self, examples: int, label: str, size: int = MOST_PER_CHUNK) -> Iterator[slice]:
         """Yield the rows of each call in turn, and show the progress."""
         return self._progress([slice(at, at + size) for at in range(0, examples, size)], label)
+
+    def _one_completion(self, shown: Examples) -> NDArray[Any]:
+        return self.ask(SAMPLE, shown, 1)[0] if self.offers(SAMPLE) else self.ask(PREDICT, shown)
 
     def _next_stream(self, method: str) -> tuple[int, str, int]:
         self._calls[method] += 1

@@ -19,7 +19,8 @@ class Model(Configurable):
     """The base of every model. It learns in `fit`, and answers the queries that it defines.
 
     A model of images or tables defines any of `sample(data, draws, ctx)`, `predict(data, ctx)` and
-    `log_prob(data, ctx)`. With `save(folder)` and `load(folder)` a fit is kept and reused, and
+    `log_prob(data, ctx)`. `impute(train, count, ctx)` completes the training data, each time under
+    other parameters. With `save(folder)` and `load(folder)` a fit is kept and reused, and
     `figures(ctx)` returns named Pillow images for `harness inspect`.
 
     Args:

@@ -42,5 +42,6 @@ def _check_log_prob(answer: Any, examples: Examples) -> NDArray[np.float64]:
 
 SAMPLE = Query("sample", _check_sample)
 PREDICT = Query("predict", _check_predict)
+IMPUTE = Query("impute", _check_sample)
 LOG_PROB = Query("log_prob", _check_log_prob)
 LOG_LIKELIHOOD = Query("log_likelihood", _check_log_prob)  # need not be normalised over images

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ..contract.context import Context
 from ..contract.examples import MOST_PER_CHUNK, Examples
 from ..contract.interfaces import Model
-from ..contract.queries import LOG_PROB, PREDICT, SAMPLE
+from ..contract.queries import IMPUTE, LOG_PROB, PREDICT, SAMPLE
 from ..support import seeding
 from .subject import CheckFailed, NotApplicable, Subject, blamed_on
 from .trials import USUAL_QUERIES, Call, Trial
@@ -25,6 +25,8 @@ RELATIVE_ROUNDING = 1e-5
 MOST_NORMALISATION_IMAGES = 2000
 COPIES, SEEDS = 32, 12
 MOST_VARIANCE_RATIO = 5  # independent draws exceed it less than once in a million
+KNOWN_ROWS, BLANK_ROWS, IMPUTATIONS = 30, 300, 24
+LEAST_SHARED_RATIO = 2.5  # chance gives about 1, and bootstrap refits about 20
 COMPARED_DRAWS = 32
 NEGLIGIBLE_DISTANCE = 0.05  # in deviations, on average over the hidden values
 MOST_CHANCE_RATIO = 2  # of a distance between two answers to the one that chance gives
@@ -99,10 +101,7 @@ def examples_get_their_own_noise(subject: Subject) -> None:
         copies = call.inputs[0][np.zeros(COPIES, int)].keep(np.False_)
         asked = Call(call.query, (copies, 1))
         draws = np.concatenate([subject.ask(model, asked, seed) for seed in range(SEEDS)])
-        draws = draws / draws.std((0, 1)).clip(1e-9)  # or a table's widest column would decide
-        # An analysis of variance: without shared noise, these two are equal on average.
-        between = COPIES * draws.mean(1).var(0, ddof=1).sum()
-        within = draws.var(1, ddof=1).mean(0).sum()
+        between, within = _variances(draws)
         varied |= within > 0
         if between > MOST_VARIANCE_RATIO * within:
             raise CheckFailed(
@@ -190,6 +189,31 @@ def independent_of_units(subject: Subject) -> None:
             )
 
 
+def imputations_share_their_parameters(subject: Subject) -> None:
+    """Each completion from impute() has parameters of its own, which all its rows share.
+
+    With few known rows the parameters are in doubt, so many blank ones must rise and fall together.
+    """
+    completing = dict.fromkeys(trial for trial, _, _ in _completing_calls(subject))
+    if not (trials := [one for one in completing if IMPUTE.offered_by(subject.fitted(one))]):
+        raise NotApplicable("there is no impute() to test")
+    for trial in trials:
+        train = trial.cases.train[np.resize(np.arange(KNOWN_ROWS), KNOWN_ROWS + BLANK_ROWS)]
+        known, observed = len(train[:KNOWN_ROWS].values), train.observed.copy()
+        observed[known:] = False
+        call = Call(IMPUTE, (train := train.keep(observed), IMPUTATIONS))
+        model = _fit_to(subject, trial, train)
+        if not _alike(draws := subject.ask(model, call), subject.ask(model, call)):
+            raise CheckFailed("impute() gave two answers for one seed. Use ctx.rng, and no state.")
+        between, within = _variances(draws[:, known:])
+        if between <= LEAST_SHARED_RATIO * within:
+            raise CheckFailed(
+                "The rows of a completion from impute() do not vary together, so pooled intervals "
+                "would be too narrow. Draw the parameters once for each completion, as a refit to "
+                "a bootstrap sample does, or remove the method and the harness will do that."
+            )
+
+
 def log_prob_is_normalised(subject: Subject) -> None:
     """An all-hidden image has probability 1, and summing over a pixel equals hiding it.
 
@@ -248,6 +272,7 @@ CHECKS: tuple[Callable[[Subject], None], ...] = (
     independent_of_the_batch,
     inputs_are_left_unchanged,
     independent_of_units,
+    imputations_share_their_parameters,
     log_prob_is_normalised,
     stored_and_loaded_alike,
 )
@@ -280,6 +305,16 @@ def _trained(subject: Subject) -> list[Trial]:
     if found := [trial for trial in subject.trials if trial.cases.train is not None]:
         return found
     raise NotApplicable("the model is not fitted")
+
+
+def _variances(draws: NDArray[Any]) -> tuple[float, float]:
+    """Analyse the variance of (draw, example, ...): between the draws, and within one.
+
+    The two are equal on average where the examples of a draw share no randomness.
+    """
+    draws = draws / draws.std((0, 1)).clip(1e-9)  # or a table's widest column would decide
+    between = draws.shape[1] * draws.mean(1).var(0, ddof=1).sum()
+    return between, draws.var(1, ddof=1).mean(0).sum()
 
 
 def _can_be_stored(model: Model) -> bool:

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 import harness
 
@@ -26,3 +27,13 @@ def test_a_refit_has_the_same_options_other_data_and_a_seed_of_its_own(ctx):
     assert means.tolist() == [12, 13, 11]
     assert len(set(luck)) == 3
     assert refits()[:, 1].tolist() == luck.tolist()
+
+
+def test_a_model_without_impute_is_refitted_to_a_bootstrap_sample_for_each_completion(ctx):
+    table, model = harness.Table(ctx.rng.normal(size=(50, 2))), Shifted()
+    model.fit(table, ctx)
+    blank = table[:3].keep(np.False_)
+    means = harness.Examinee(model).impute(table, 400, blank)[..., 0]
+    assert (means == means[:, :1]).all()
+    assert means.std() == pytest.approx(table.values.mean(1).std() / 50**0.5, rel=0.1)
+    assert (harness.Examinee(model).impute(table, 2) == table.values).all()

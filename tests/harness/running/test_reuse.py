@@ -467,7 +467,7 @@ def test_the_fits_of_every_mask_are_stored_and_count_as_fitting(frame, plugin):
 
             def fit(self, train, ctx):
                 time.sleep(0.05)
-                with open("fits.txt", "a") as log:
+                with open("fitted", "a") as log:
                     log.write("x")
 
             def predict(self, table, ctx):
@@ -483,5 +483,5 @@ def test_the_fits_of_every_mask_are_stored_and_count_as_fitting(frame, plugin):
         """)
     for out in "first", "second":
         (record,) = harness.run("slow", "mar-25", dataset=frame, plugins=file, out=out, jobs=0)
-        assert Path("fits.txt").read_text() == "xxxxx"
+        assert Path("fitted").read_text() == "xxxxx"
         assert record.seconds.fit >= 0.25

@@ -338,3 +338,38 @@ def test_the_command_fails_a_faulty_model_and_refuses_a_bad_call(cli, plugin):
     misspelt = cli("check", "--plugin", file, "--model", "flat", "--set", "p=1")
     assert (misspelt.returncode, misspelt.stdout) == (2, "")
     assert "Unknown flat option 'p'" in misspelt.stderr
+
+
+class Donors(harness.Model):
+    """Each cell copies a known one of its column. `sharing` says who shares a set of donors."""
+
+    handles = (harness.Table,)
+    sharing: str = "completion"
+
+    def fit(self, train, ctx):
+        pairs = zip(train.values.T, train.observed.T, strict=True)
+        self.known = [values[seen] for values, seen in pairs]
+
+    def sample(self, table, draws, ctx):
+        return np.stack([ctx.rng.choice(one, (draws, len(table))) for one in self.known], -1)
+
+    def impute(self, train, count, ctx):
+        def column(known):
+            sets = ctx.rng.choice(known, (count, len(known)))
+            chosen = {
+                "completion": np.arange(count)[:, None],
+                "row": ctx.rng.integers(count, size=(count, len(train))),
+                "all": 0,
+            }
+            return sets[
+                chosen[self.sharing], ctx.rng.integers(len(known), size=(count, len(train)))
+            ]
+
+        return np.stack(list(map(column, self.known)), -1)
+
+
+def test_imputations_from_one_fit_or_from_a_fit_for_each_row_are_caught():
+    checks.imputations_share_their_parameters(Subject(Donors))
+    for sharing in "row", "all":
+        with pytest.raises(CheckFailed, match="do not vary together"):
+            checks.imputations_share_their_parameters(Subject(Donors, {"sharing": sharing}))
