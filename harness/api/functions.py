@@ -114,7 +114,7 @@ def read_table(source: Any, **keywords: Any) -> Table:
 
     Args:
         source: The path of a file, or a DataFrame.
-        keywords: `ignore`, `category` and `missing_value`, as `run` takes them.
+        keywords: `schema`, `ignore`, `category` and `missing_value`, as `run` takes them.
     """
     from ..kinds.tables.loading import load  # it loads pandas
 

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from ...contract.completions import Completions
 from ...errors import AnswerError, UsageError, blamed_on
 from ...support.files.members import members
-from . import text
 from .column import Column
+from .formats import text
 from .notation import numbers
+from .schema import Layout
 from .table import Table
 
 ROUNDING = 1e-5  # of a known number, or of its column's spread: single precision, and few digits
@@ -56,7 +57,7 @@ def read_answers(folder: Path, shown: Table, draws: int, scratch: Path) -> Compl
 
 def _checked(path: Path, shown: Table, is_draw: bool) -> NDArray[np.float64]:
     with blamed_on(str(path)):
-        sheet = text.read(members(path)[0], header=True)
+        sheet = text.read(members(path)[0], Layout(header=1))
     names, headings = [column.name for column in shown.columns], sheet.headings or []
     places = [at for at, heading in enumerate(headings) if heading or at]  # R numbers its rows
     if set(names) <= set(headings):

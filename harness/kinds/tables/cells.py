@@ -87,6 +87,18 @@ class Cells:
         return ~(self.empty | self.marked(gaps or (), decimal))
 
     @cached_property
+    def has_commas(self) -> bool:
+        return bool(self.texts.str.contains(",", regex=False).any())
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The least and the greatest number that the column's type can hold."""
+        if (dtype := self.stored.dtype).kind not in "iu":
+            return -np.inf, np.inf
+        held = np.iinfo(getattr(dtype, "numpy_dtype", dtype))
+        return max(held.min, -(2**53)), min(held.max, 2**53)
+
+    @cached_property
     def _lower(self) -> pd.Series:
         return self.texts.str.lower()
 
@@ -96,6 +108,11 @@ def name_of(value: Any) -> str:
     if _is_number(value):
         return str(value) if isinstance(value, Integral) else f"{float(value):z.15g}"
     return unicodedata.normalize("NFC", str(value).strip())
+
+
+def has_fractions(values: Floats) -> bool:
+    """Return whether any finite value is not whole."""
+    return bool((values[np.isfinite(values)] % 1).any())
 
 
 def _is_number(value: Any) -> bool:

@@ -53,8 +53,8 @@ class Expression:
             self._tree = ast.parse(re.sub("`(.*?)`", self._alias, text).strip(), mode="eval").body
         except (SyntaxError, ValueError):
             raise self._error("is no formula. Put a name with spaces in `backticks`") from None
+        self(dict.fromkeys(fields, np.zeros(1)))  # so that a mistake shows at once
         self.names = {self._name(n) for n in ast.walk(self._tree) if isinstance(n, ast.Name)}
-        self({name: np.zeros(1) for name in self.names})  # so that a mistake shows at once
 
     def __call__(self, values: Values) -> Floats:
         with np.errstate(all="ignore"):

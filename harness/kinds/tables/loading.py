@@ -1,193 +1,155 @@
-"""From a path or a DataFrame to a `Table`, and to a training and a test split."""
+"""From a path or a DataFrame to a `Table`: cells, then their schema, then the values."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ...contract.splits import Split
-from ...errors import UsageError, blamed_on, unknown
+from ...errors import UsageError
 from ...support.files.members import Member
-from ...support.files.names import part_of, some
-from ...support.files.places import Place
-from ..images.images import Mask
-from . import text
-from .columns import Habits, Parsed, Stored
+from ...support.files.names import some
+from .cells import Cells, Flags, has_fractions, name_of
+from .doubts import refuse
+from .formats.sheets import Sheet
+from .inference import infer
 from .limits import check_size
+from .lines import blank_rows
+from .notation import WORDS
+from .parsing import parse
+from .parts import Part, joined, read_parts
 from .reading import Reading
-from .sheets import Frame, Parquet, Sheet
+from .schema import Field, Mark, Schema
+from .stating import named, read_schema, with_short_forms
 from .table import Table
-from .totals import refuse_totals
 
-DOUBTFUL = (".txt", ".dat")  # taken for tables only where nothing else is one
+MOST_NAMED = 12  # columns in a note
 
 
 @dataclass(frozen=True)
 class Loaded:
-    """The rows of all the sheets, end to end."""
+    """The rows of all the parts, end to end.
 
-    sheets: list[Sheet]
+    Attributes:
+        table: The columns that are modelled.
+        schema: All that was stated or inferred. Giving it back changes nothing.
+        cells: Every column as it is stored, the carried ones too.
+        blank: (row,): True where every cell is empty.
+        passed_over: The other files at the same place.
+    """
+
     table: Table
-    parsed: dict[int, Parsed]  # the modelled columns, by their place in the first sheet
-    carried: dict[str, str]  # the others' names, each with the reason
+    schema: Schema
+    cells: Mapping[str, Cells]
+    blank: Flags
+    parts: list[Part]
     passed_over: list[Member]
-    places: list[list[int]]  # where each sheet has the columns of the first
-    blank: Mask  # (row,): whether every cell is empty
+
+    @property
+    def carried(self) -> dict[str, Field]:
+        return {name: one for name, one in self.schema.columns.items() if one.kind == "carried"}
 
     def splits(self) -> tuple[Split, ...]:
-        """A row with nothing known can be neither learned from nor scored, and is left out."""
-        rows, boundary = np.flatnonzero(self.table.observed.any(1)), len(self.sheets[0].cells)
-        if len(self.sheets) == 1:
+        """Return a split for each part. A row with nothing known is of no use, and is left out."""
+        rows, boundary = np.flatnonzero(self.table.observed.any(1)), len(self.parts[0].rows)
+        if len(self.parts) == 1:
             return (Split(self.table[rows]),)
         return Split(self.table[rows[rows < boundary]]), Split(self.table[rows[rows >= boundary]])
 
     def notes(self) -> list[str]:
-        """Sentences for the line that says what was read."""
-        carried = [f"{name} ({reason})" for name, reason in self.carried.items()]
-        words = [c.name for c in self.table.columns if "NA" in c.categories]
-        return [
-            "It has no header." * (self.sheets[0].headings is None),
-            f"Carried along, not modelled: {some(carried, 12)}." * bool(carried),
-            f"NA is a category in {some(words)}." * bool(words),
-            f"Passed over: {some(list(map(str, self.passed_over)))}." * bool(self.passed_over),
+        """Return sentences for the line that says what was read."""
+        header, fields = self.schema.header, self.schema.columns.items()
+        lists = {
+            "Skipped lines": list(map(str, self.schema.skip or ())),
+            "Carried along, not modelled": [_with_reason(*pair) for pair in self.carried.items()],
+            "NA is a category in": [name for name, one in fields if "NA" in (one.categories or ())],
+            "Gaps are marked by": [
+                f"{' or '.join(map(name_of, marks))} in {name}"
+                for name, one in fields
+                if (marks := _notable_gaps(one))
+            ],
+            "Passed over": list(map(str, self.passed_over)),
+        }
+        notes = ["It has no header."] if header == 0 else []
+        notes += [f"Its header is line {header}."] if header and header > 1 else []
+        return notes + [
+            f"{what}: {some(items, MOST_NAMED)}." for what, items in lists.items() if items
         ]
 
     def rows(self) -> list[list[str]]:
-        """For each column: its name, its kind, the share that is unknown, and its values."""
-        found = []
-        for one in self.parsed.values():
-            span = f"{np.nanmin(one.values):g} to {np.nanmax(one.values):g}"
-            held = some(list(one.column.categories), 6) or span
-            found.append(
-                [one.column.name, one.column.kind, f"{np.isnan(one.values).mean():.1%}", held]
+        """Return for each column its name, its kind, the share that is unknown, and its values."""
+        found, table = [], self.table
+        for column, values, known in zip(
+            table.columns, table.values.T, table.observed.T, strict=True
+        ):
+            held = (
+                some(list(column.categories), 6)
+                or f"{values[known].min():g} to {values[known].max():g}"
             )
-        return found + [[name, f"carried: {why}", "", ""] for name, why in self.carried.items()]
+            kind = "ordered" if column.ordered else column.kind
+            found.append([column.name, kind, f"{1 - known.mean():.1%}", held])
+        return found + [
+            [name, f"carried: {field.reason or 'stated'}", "", ""]
+            for name, field in self.carried.items()
+        ]
 
 
 def load(source: Any, reading: Reading, others: Any = None) -> Loaded:
-    """The table at a place or in a DataFrame, followed by any test part and any `others`."""
-    home = source if isinstance(source, Place) else None
-    test = Place.of(reading.test, "--test", home) if reading.test else None
-    if home is None:
-        sheets, passed_over = [Frame.of("the DataFrame", source)], []
-        check_size(*source.shape)
-    else:
-        chosen = _parts(home, test)
-        sheets = [_sheet(member, home.sheet) for member in chosen]
-        passed_over = [
-            one for one in home.every if one not in chosen + (test.chosen if test else [])
-        ]
-    for option, other in ("--test", test), ("--train", others):
-        if isinstance(other, Place):
-            if len(tables := _tables(other)) != 1:
-                raise UsageError(f"{option} must be one table.")
-            sheets.append(_sheet(tables[0], other.sheet))
-        elif other is not None:
-            sheets.append(Frame.of(f"the DataFrame of {option}", other))
-    return _interpreted(sheets, reading, passed_over)
+    """Read the table at a place or in a DataFrame, followed by any test part and any `others`."""
+    stated = read_schema(reading.schema)
+    parts, passed_over = read_parts(source, reading.test, others, stated)
+    check_size(sum(len(part.rows) for part in parts), len(parts[0].columns))
+    columns = joined(parts)
+    blank = blank_rows(list(columns.values()))
+    for cells in columns.values():
+        cells.discount(blank)
+    declared = _declared(parts[0].sheet, columns, reading.missing_value)
+    stated = with_short_forms(stated, Reading(), declared)  # its columns by name, for the advice
+    is_typed = all(part.sheet.typed for part in parts)
+    literal = columns if is_typed else named(reading.category, list(columns))
+    schema, doubts = infer(columns, with_short_forms(stated, reading, declared), declared, literal)
+    refuse([doubt for part in parts for doubt in part.doubts] + doubts, stated)
+    for part in parts:
+        schema = schema.amended((part.role,) if part.role else (), part.layout.said())
+    _check_modelled(schema)
+    table = parse(columns, schema)
+    for column, known in zip(table.columns, table.observed.T, strict=True):
+        if not known.any():
+            raise UsageError(f"No known cell of {column.name} meets its condition, only_if.")
+    return Loaded(table, schema, columns, blank, parts, passed_over)
 
 
-def _tables(place: Place) -> list[Member]:
-    found = [member for member in place.chosen if member.is_table]
-    return [member for member in found if member.suffix not in DOUBTFUL] or found
+def _declared(
+    sheet: Sheet, columns: Mapping[str, Cells], marks: tuple[Mark, ...]
+) -> dict[str, Field]:
+    """Return what the file says of each column, with the gaps that --missing-value adds to all."""
+    fields = [sheet.declared.get(at, Field()) for at in range(len(columns))]
+    first = next(iter(columns.values()))
+    is_unnamed = sheet.headings and not sheet.headings[0]
+    if is_unnamed and first.counts.max() == 1 and not has_fractions(first.numbers(".")):
+        fields[0] = Field(kind="carried", reason="row names")
+    pairs = zip(columns, fields, strict=True)
+    return {name: field.but(gaps=(*(field.gaps or ()), *marks)) for name, field in pairs}
 
 
-def _parts(home: Place, test: Place | None) -> list[Member]:
-    """The one table, or those for training and for testing."""
-    elsewhere = {one.where for one in test.chosen} if test and not test.sheet else set()
-    found = [member for member in _tables(home) if member.where not in elsewhere]
-    by_part = {part_of(member.file): member for member in found}
-    if len(found) == 1:
-        return found
-    if len(by_part) == len(found) and None not in by_part and "train" in by_part:
-        return [by_part["train"], *[by_part.get("test") or by_part["validation"]] * (not test)]
-    raise UsageError(
-        f"It is unclear which of {some(list(map(str, found))) or 'its files'} is the table. Name "
-        "one, and any test part with --test, or call them train and test."
-    )
-
-
-def _sheet(member: Member, title: str | None) -> Sheet:
-    with blamed_on(str(member)):
-        if member.suffix in (".xlsx", ".xlsm"):
-            from . import workbooks
-
-            return workbooks.read(member, title)
-        if member.suffix in (".parquet", ".pq"):
-            from pyarrow.parquet import ParquetFile
-
-            with member.open() as stream:
-                file = ParquetFile(stream)
-                check_size(file.metadata.num_rows, file.metadata.num_columns)
-                # Integers with gaps would otherwise become floats, and long ones lose digits.
-                frame = file.read().to_pandas(integer_object_nulls=True)
-            return Parquet.of(str(member), frame)
-        return text.read(member)
-
-
-def _interpreted(sheets: Sequence[Sheet], reading: Reading, passed_over: list[Member]) -> Loaded:
-    first, names = sheets[0], _names(sheets[0])
-    places = [_aligned(sheet, first) for sheet in sheets]
-    parts = [
-        s.cells[own].set_axis(range(len(own)), axis=1)
-        for s, own in zip(sheets, places, strict=True)
-    ]
-    check_size(sum(map(len, parts)), len(names))
-    ignored, categories = (_places(given, names) for given in (reading.ignore, reading.category))
-    habits, typed = Habits(), all(sheet.typed for sheet in sheets)
-    stored = {}
-    for at, name in enumerate(names):
-        if at not in ignored:
-            cells = pd.concat([part[at] for part in parts], ignore_index=True)
-            category = at in categories | first.declared
-            stored[at] = Stored(name, cells, reading.missing_value, category, typed)
-            habits.note(stored[at])
-    found = {at: stored[at].parsed(habits) if at in stored else "ignored" for at in first.cells}
-    parsed = {at: one for at, one in found.items() if isinstance(one, Parsed)}
-    carried = {names[at]: one for at, one in found.items() if isinstance(one, str)}
-    if len(parsed) < 2:
-        others = "".join(
-            f" {name} is carried along: {why}." for name, why in [*carried.items()][:3]
+def _check_modelled(schema: Schema) -> None:
+    carried = [_with_reason(n, one) for n, one in schema.columns.items() if one.kind == "carried"]
+    if (count := len(schema.columns) - len(carried)) < 2:
+        others = (
+            f" Carried along: {some(carried)}. A schema can give each a kind." if carried else ""
         )
         raise UsageError(
-            "It needs two columns of numbers or categories, separated by commas, semicolons, tabs "
-            f"or bars, and has {len(parsed)}.{others}"
+            "It needs two columns of numbers or categories, separated by commas, semicolons, tabs, "
+            f"bars or spaces, and has {count}.{others}"
         )
-    values = np.stack([one.values for one in parsed.values()], 1)
-    table = Table(values, columns=[one.column for one in parsed.values()])
-    ends = np.cumsum([len(part) for part in parts])
-    for sheet, own in zip(sheets, np.split(values[:, ~table.categorical], ends[:-1]), strict=True):
-        refuse_totals(sheet.name, own)
-    blank = np.all([one.texts.eq("").to_numpy(bool)[one.codes] for one in stored.values()], 0)
-    return Loaded(list(sheets), table, parsed, carried, passed_over, places, blank)
 
 
-def _names(sheet: Sheet) -> list[str]:
-    """A name of its own for each column."""
-    given = sheet.headings or [""] * sheet.cells.shape[1]
-    counts = Counter(given)
-    return [
-        name if name and counts[name] == 1 else f"{name or 'column'} {number}"
-        for number, name in enumerate(given, 1)
-    ]
+def _with_reason(name: str, field: Field) -> str:
+    return f"{name} ({field.reason})" if field.reason else name
 
 
-def _aligned(other: Sheet, first: Sheet) -> list[int]:
-    """Where another part has each of the first part's columns."""
-    ours, theirs = _names(first), _names(other)
-    if len(ours) == len(theirs) and not (first.headings and other.headings):
-        return list(range(len(ours)))
-    if differing := sorted(set(ours) ^ set(theirs)):
-        raise UsageError(f"Only one of {first.name} and {other.name} has {some(differing)}.")
-    return list(map(theirs.index, ours))
-
-
-def _places(given: Sequence[str], names: list[str]) -> set[int]:
-    """The columns with these names, or else with these numbers, counted from 1."""
-    known = {str(at + 1): at for at in range(len(names))} | {n: at for at, n in enumerate(names)}
-    for name in set(given) - known.keys():
-        raise unknown("column", name, names)
-    return {known[name] for name in given}
+def _notable_gaps(field: Field) -> list[Mark]:
+    """Return the marks that could have been values: numbers, and words among categories."""
+    gaps = field.gaps or ()
+    return [m for m in gaps if not isinstance(m, str) or (field.categories and m.lower() in WORDS)]

@@ -27,12 +27,14 @@ PICTURES = {
 PICTURE_SUFFIXES = {suffix for suffixes in PICTURES.values() for suffix in suffixes}
 ARRAY_SUFFIX = re.compile(r"(?i)(\.np[yz]|\.mat|\.h5|\.hdf5)?(\.gz)?$")
 ARRAY_FILE = re.compile(r"(?i).*(\.np[yz]|\.mat|\.h5|\.hdf5|[-._]idx\d?|ubyte)(\.gz)?")
-TABLE_FILE = re.compile(r"(?i).*\.(xlsx|xlsm|parquet|pq|(csv|tsv|tab|arff|data|dat|txt)(\.gz)?)")
+TABLE_FILE = re.compile(
+    r"(?i).*\.(xls[xm]|parquet|pq|z?sav|dta|sas7bdat|xpt|(csv|tsv|tab|arff|data|dat|txt)(\.gz)?)"
+)
 ADVICE = {
     ".pkl .pickle .pt .pth .joblib": "is a pickle, which can run code and is never loaded. "
     "Save the images with numpy.save",
     ".tar .tgz .gz .bz2 .xz .7z .rar .zip": "is an archive that is not read as it is. Unpack it",
-    ".xls .ods .numbers .sav .dta .rds .rda .feather": "is a table in a format that is not read. "
+    ".xls .ods .numbers .rds .rda .feather": "is a table in a format that is not read. "
     "Save it as CSV, .xlsx or Parquet",
     ".parquet .arff .data": "is a table among images",
 }
@@ -44,6 +46,7 @@ class Member:
     where: str  # the same in full, which tells it from any other
     open: Opener
     header: Header | None = None  # of an array
+    packed: int | None = None  # the bytes that it takes in an archive
 
     @property
     def name(self) -> str:
@@ -52,6 +55,11 @@ class Member:
             return self.file
         stem = ARRAY_SUFFIX.sub("", self.file, count=1).replace(".", "-")
         return "-".join(filter(None, [stem, self.header.key]))
+
+    @property
+    def size(self) -> int:
+        """The bytes in which a file is stored."""
+        return Path(self.where).stat().st_size if self.packed is None else self.packed
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -88,7 +96,7 @@ class Member:
         usual = (
             f"is a {self.suffix or 'kind of'} file that is not read. Those that are: "
             f"{', '.join(PICTURES)}, .npy, .npz, IDX, MATLAB, HDF5, CSV, TSV, Parquet, ARFF, "
-            ".xlsx, and a folder or zip of them"
+            ".xlsx, SPSS, Stata, SAS, and a folder or zip of them"
         )
         advice = (text for suffixes, text in ADVICE.items() if self.suffix in suffixes.split())
         return f"{self.file} {next(advice, usual)}."
@@ -150,7 +158,8 @@ def _unpacked(file: Member) -> list[Member]:
             if entry.file_size > MOST_ARRAY_BYTES + 2**16:
                 raise UsageError(f"{entry.filename} unpacks to over {MOST_ARRAY_BYTES >> 30} GiB.")
             name = "/".join(parts)
-            found.append(Member(name, f"{file.where}/{name}", partial(archive.open, entry)))
+            where, opener = f"{file.where}/{name}", partial(archive.open, entry)
+            found.append(Member(name, where, opener, packed=entry.compress_size))
     return found
 
 

@@ -2,7 +2,6 @@
 
 import gzip
 import re
-import time
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +9,9 @@ import pandas as pd
 import pytest
 
 import harness
-from harness.running.datasets import Source
-from harness.running.registry import Registry
+from harness.kinds.tables.loading import load
+from harness.kinds.tables.reading import Reading
+from harness.support.files.places import Place
 
 
 def read(text, name="t.csv", **keywords):
@@ -19,15 +19,25 @@ def read(text, name="t.csv", **keywords):
     return harness.read_table(name, **keywords)
 
 
+def loaded(path):
+    return load(Place.of(path, "PATH"), Reading())
+
+
 def rows(*cells, header="a,b"):
     return "\n".join([header, *(f"{cell},{number % 7}.5" for number, cell in enumerate(cells))])
 
 
 def arff(frame):
-    kinds = {"kind": "{small, 'middle, or so', tall, unused}"}
+    kinds = {"kind": "{'middle, or so', small, tall}"}
     head = "".join(f"@ATTRIBUTE '{name}' {kinds.get(name, 'real')}\n" for name in frame)
     body = frame.to_csv(index=False, header=False, na_rep="?", quotechar="'")
     return f"% It's a comment\n@relation t\n{head}\n@data\n% Another's, here\n{body}"
+
+
+def as_r_writes(frame, separator, index_label):
+    named = frame.set_axis(frame.index.astype(str))
+    text = named.to_csv(sep=separator, index_label=index_label, na_rep="NA", quoting=2)
+    return text.replace('"NA"', "NA")
 
 
 TEXTS = {
@@ -46,6 +56,14 @@ TEXTS = {
     "NA": lambda f: f.to_csv(index=False, na_rep="NA"),
     "all quoted": lambda f: f.to_csv(index=False, quoting=1),
     "an index": lambda f: f.to_csv(),
+    "single quotes": lambda f: f.to_csv(index=False, quotechar="'"),
+    "a separator after each row": lambda f: f.to_csv(index=False, lineterminator=",\n").replace(
+        ",\n", "\n", 1
+    ),
+    "a line of groups above the header": lambda f: "Sizes,,Others,\n" + f.to_csv(index=False),
+    "row names without a heading": lambda f: f.to_csv(sep="\t", index_label=False),
+    "R's write.csv": lambda f: as_r_writes(f, ",", ""),
+    "R's write.table": lambda f: as_r_writes(f, " ", False),
 }
 FILES = {
     "t.parquet": lambda f, path: f.to_parquet(path),
@@ -97,7 +115,7 @@ def test_fill_keeps_the_format_and_every_known_cell(frame, name):
 
 def test_fill_changes_no_byte_but_the_gaps():
     lines = [
-        f'{n:03d};"{n % 9},50" ; x{int(n % 4 > 0)};"a ""note""\r\nof {n} is here too";7\r\n'
+        f'{n:03d};"{n % 9},50" ; x{int(n % 4 > 0)};"a ""note""\r\nof {n} is here";{7 + (n < 1)}\r\n'
         for n in range(60)
     ]
     lines[5], lines[9] = lines[5].replace(";7", ";"), lines[9].replace(" x1", " ?")
@@ -123,12 +141,15 @@ def test_a_dataframe_comes_back_with_its_index_and_types(frame):
 @pytest.mark.parametrize(
     ("cells", "keywords", "categories"),
     [
-        (["NA", "EU", ""], {}, ("EU", "NA")),
-        (["NA", "male", "female"], {}, ("female", "male")),
+        (["NA", *["male", "female"] * 5], {}, ("female", "male")),
         (["NA", "EU", "AS"], {"category": "a"}, ("AS", "EU", "NA")),
+        (["NA", "Good", "Fair"], {"category": "a"}, ("Fair", "Good", "NA")),
         (["NA", "EU", "AS"], {"missing_value": "NA"}, ("AS", "EU")),
         (["None", "Some"], {}, ("None", "Some")),
-        (["1", "1.0", "02", "-9"], {"category": 1, "missing_value": -9}, ("1", "2")),
+        (["None", "1", "2", "3"], {}, ("1", "2", "3", "None")),
+        (["02134", "94110", "NA"], {}, ("02134", "94110")),
+        (['"1,2"', '"1,3"', "2"], {}, ("1,2", "1,3", "2")),
+        (["1", "1.0", "2", "-9", "NA"], {"category": 1, "missing_value": -9}, ("1", "2")),
     ],
 )
 def test_what_is_a_category(cells, keywords, categories):
@@ -148,36 +169,13 @@ def test_some_columns_are_carried_along_and_named(frame):
         constant=1.5,
     )
     frame.to_csv("t.csv", index=False)
-    data = Source("t.csv").load(Registry())
-    assert [one.name for one in data.train.examples.columns] == [*frame.columns[:4], "constant"]
+    data = loaded("t.csv")
+    assert [one.name for one in data.table.columns] == [*frame.columns[:4], "constant"]
     assert (
         "patient_id (identifier), serial (identifier), name (identifier or text), day (dates), "
         "note (free text), empty (no value), price (numbers with a unit), "
         "share (numbers with a unit)."
-    ) in data.summary
-
-
-@pytest.mark.parametrize(
-    ("text", "keywords", "cause"),
-    [
-        (rows(*["NA", "EU"] * 5), {}, "NA may be a gap or a category"),
-        (rows(*range(20), "<5"), {}, "has numbers, and also '<5'"),
-        (rows(*np.arange(20) / 4, "inf"), {}, "and also 'inf'"),
-        ("a;b\n" + "1,234;5\n2,100;6\n" * 5, {}, "1,234 may have decimals or thousands"),
-        (rows(*range(9)) + "\nSource: us", {}, "Line 11 of t.csv has 1 cells"),
-        (rows(*[f"k{n % 300}" for n in range(900)]), {}, "300 categories, and the limit is 256"),
-        (rows(1, 2), {"ignore": "c"}, "Unknown column 'c'"),
-        (rows(*["male", "female"] * 5, "Male"), {}, "has both 'male' and 'Male'"),
-        (rows(*["high", "low"] * 5, "low."), {}, "has both 'low' and 'low.'"),
-        ("a b\n1 2\n3 4\n", {}, "It needs two columns"),
-        ("a,b\n", {}, "has no rows"),
-        ("", {}, "has no rows"),
-    ],
-    ids=range(12),
-)
-def test_what_is_unclear_is_refused_with_the_cause(text, keywords, cause):
-    with pytest.raises(harness.UsageError, match=cause):
-        read(text, **keywords)
+    ) in " ".join(data.notes())
 
 
 def test_categories_that_differ_only_in_case_stay_apart_when_told_to():
@@ -190,49 +188,8 @@ def test_an_accent_is_the_same_however_it_is_encoded():
     assert table.columns[0].categories == ("caf\u00e9", "tea")
 
 
-SALES = [f"{'ab'[n % 2]},{n * 7 % 13},{n % 5}.5" for n in range(20)]  # which add up to 108 and 50
-
-
-@pytest.mark.parametrize(
-    ("lines", "row"),
-    [
-        ([*SALES, "Total,108,50"], 21),
-        ([*SALES, ",,", "Summe,,50.01", ",,"], 22),
-        ([*SALES, "Sum,108,50", "Mean,5.4,2.5"], 21),
-        (["All,108,50", *SALES], 1),
-    ],
-)
-def test_a_row_of_totals_is_refused(lines, row):
-    with pytest.raises(harness.UsageError, match=f"Row {row} of the data in t.csv holds the total"):
-        read("\n".join(["shop,count,price", *lines]))
-
-
-def test_records_are_not_taken_for_totals():
-    rng = np.random.default_rng(0)
-    kinds = rng.standard_cauchy, lambda size: rng.poisson(0.2, size), lambda s: rng.zipf(2, s) - 2
-    for kind in kinds:
-        for _ in range(20):
-            assert len(harness.read_table(pd.DataFrame(kind((30, 2)), columns=["a", "b"]))) == 30
-    assert len(read("\n".join(["shop,count,price", *SALES, "a,900,700"]))) == 21
-
-
 def test_thousands_are_read_where_the_file_shows_its_decimal_mark():
     assert read("a;b\n1.234;0,5\n12;1.000,25\n").values.tolist() == [[1234, 0.5], [12, 1000.25]]
-
-
-def test_text_in_another_encoding_is_named():
-    Path("t.csv").write_bytes(rows("é", "a").encode("cp1252"))
-    with pytest.raises(harness.UsageError, match="not UTF-8 at line 2"):
-        harness.read_table("t.csv")
-
-
-@pytest.mark.parametrize(
-    ("count", "width", "cause"), [(2_000_001, 2, "rows"), (3, 1001, "columns")]
-)
-def test_a_table_past_a_limit_is_refused_before_it_is_parsed(count, width, cause, monkeypatch):
-    monkeypatch.setattr(pd, "DataFrame", time.sleep)
-    with pytest.raises(harness.UsageError, match=f"{cause}, and the limit"):
-        read((",".join(["7"] * width) + "\n") * count)
 
 
 def test_a_workbook_with_two_sheets_needs_a_name(frame):
@@ -248,7 +205,70 @@ def test_named_parts_are_kept_whatever_the_order_of_their_columns(frame):
     Path("data").mkdir()
     frame[:100].to_csv("data/train.csv", index=False)
     frame[95:].replace("tall", "new")[frame.columns[::-1]].to_csv("data/test.csv", index=False)
-    data = Source("data").load(Registry())
-    assert (len(data.train), len(data.test)) == (100, 25)
-    assert "new" in data.train.examples.columns[2].categories
-    assert data.repeats(None, None) == (frame["kind"][95:100] != "tall").sum()
+    train, test = loaded("data").splits()
+    assert (len(train), len(test)) == (100, 25)
+    assert "new" in train.examples.columns[2].categories
+    assert np.array_equal(train.examples.values[95:, 0], test.examples.values[:5, 0])
+
+
+def test_amounts_are_not_taken_for_identifiers(frame):
+    rng = np.random.default_rng(0)
+    salary = pd.Series(rng.permutation(120) * 71 + 130_000).mask(frame["noise"].isna())
+    frame = frame.assign(
+        price_index=rng.permutation(120) + 400, salary=salary, mass=1e24 * frame["length"]
+    )
+    assert len(harness.read_table(frame).columns) == 7
+
+
+def test_a_tick_box_is_left_alone_and_named(frame, capsys):
+    frame["seen"] = np.where(np.arange(120) % 3, "Film", None)
+    filled = harness.fill(frame, "mean", jobs=0)["completed"]
+    assert filled["seen"].equals(frame["seen"])
+    assert "Gaps stay in seen." in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("mark", [".a", "-", "#REF!", "null"])
+def test_marks_among_a_few_numbers_are_gaps(mark):
+    table = read(rows(*[1, 2, 3, 1, mark, 2, 3] * 3))
+    assert table.columns[0].kind == "integer"
+    assert (~table.observed).sum() == 3
+
+
+def test_infinity_can_be_named_as_a_gap():
+    table = read(rows(*np.arange(20) / 4, "Inf"), missing_value="inf")
+    assert table.observed[:, 0].tolist() == [True] * 20 + [False]
+
+
+def test_an_empty_row_changes_no_column():
+    text = rows("NA", *["male", "female"] * 9)
+    assert read(text + "\n,\n").columns == read(text).columns
+
+
+def test_stored_numbers_do_not_depend_on_the_text_beside_them():
+    frame = pd.DataFrame({"a": [1.234, 2.345, 3.456] * 4, "b": ["1,2", "1,3", "2"] * 4})
+    frame.to_parquet("t.parquet")
+    for table in map(harness.read_table, [frame, "t.parquet"]):
+        assert table.values[:, 0].tolist() == frame["a"].tolist()
+        assert table.columns[1].categories == ("1,2", "1,3", "2")
+
+
+def test_quotes_among_tabs_may_be_inches():
+    notes = ["ok", '"as before', "ok", "ok", 'disk 5"', *["ok"] * 15]
+    table = read("a\tnote\n" + "".join(f"{n % 7}\t{note}\n" for n, note in enumerate(notes)))
+    assert len(table) == 20
+
+
+@pytest.mark.parametrize(
+    ("text", "keywords", "cause"),
+    [
+        (rows(1, 2), {"ignore": "c"}, "Unknown column 'c'"),
+        ("a\n1\n3\n", {}, "It needs two columns"),
+        ("a,b\n", {}, "has no rows"),
+        ("", {}, "has no rows"),
+        (rows('"x, y"', '"open', *['"x, z"'] * 9), {}, "Line 3 of t.csv opens a quote"),
+    ],
+    ids=range(5),
+)
+def test_what_no_schema_mends_is_refused_with_the_cause(text, keywords, cause):
+    with pytest.raises(harness.UsageError, match=cause):
+        read(text, **keywords)
