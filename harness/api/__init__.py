@@ -9,6 +9,7 @@ from ..contract.examinee import Examinee
 from ..contract.examples import Corruption, Examples, Mask, chunk_size
 from ..contract.figures import Boxes, Curves, Figure, Gallery, mosaic, png
 from ..contract.fillable import Fillable
+from ..contract.filler import Gaps
 from ..contract.holes import second_holes
 from ..contract.hooks import hookimpl
 from ..contract.interfaces import Dataset, Model, Task
@@ -53,6 +54,7 @@ __all__ = [
     "Fillable",
     "Found",
     "Gallery",
+    "Gaps",
     "Images",
     "Input",
     "Marginals",

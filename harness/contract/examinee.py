@@ -29,7 +29,7 @@ class Examinee:
         model: The model.
         seed: The run's seed, from which each call gets its generators.
         device: Becomes `ctx.device`.
-        progress: Reports the progress of `chunks`.
+        progress: Wraps a long loop in a progress bar.
         listener: Gets what the task reports.
         fitter: Makes the models of `refit`. By default they are built with this one's options.
     """
@@ -43,7 +43,7 @@ class Examinee:
         listener: Callable[[Answers], None] | None = None,
         fitter: Fitter | None = None,
     ) -> None:
-        self._model, self._seed, self._device, self._progress = model, seed, device, progress
+        self._model, self._seed, self._device, self.progress = model, seed, device, progress
         self._listener, self._fitter = listener, fitter
         self._calls: Counter[str] = Counter()
 
@@ -82,7 +82,7 @@ class Examinee:
         """
         seed = int(seeding.generator(*self._next_stream("refit")).integers(2**63))
         model = (self._fitter or self._fitted_alike)(train, corruption, seed)
-        return Examinee(model, seed, self._device, self._progress, self._listener, self._fitter)
+        return Examinee(model, seed, self._device, self.progress, self._listener, self._fitter)
 
     def impute(self, train: Examples, count: int, shown: Examples | None = None) -> NDArray[Any]:
         """Return completions of the model's training data, each under parameters of its own.
@@ -93,7 +93,7 @@ class Examinee:
         if shown is None and self.offers(IMPUTE):
             return self.ask(IMPUTE, train, count)
         shown, found = train if shown is None else shown, []
-        for _ in self._progress(range(count), "imputing"):
+        for _ in self.progress(range(count), "imputing"):
             rng = seeding.generator(*self._next_stream("bootstrap"))
             model = self.refit(train[rng.integers(len(train), size=len(train))])
             found.append([model._one_completion(shown[rows]) for rows, _ in chunks_of(shown)])
@@ -106,7 +106,7 @@ class Examinee:
 
     def chunks(self, examples: int, label: str, size: int = MOST_PER_CHUNK) -> Iterator[slice]:
         """Yield the rows of each call in turn, and show the progress."""
-        return self._progress([slice(at, at + size) for at in range(0, examples, size)], label)
+        return self.progress([slice(at, at + size) for at in range(0, examples, size)], label)
 
     def _one_completion(self, shown: Examples) -> NDArray[Any]:
         return self.ask(SAMPLE, shown, 1)[0] if self.offers(SAMPLE) else self.ask(PREDICT, shown)

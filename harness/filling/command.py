@@ -7,13 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ..contract.examinee import Examinee
-from ..contract.figures import Gallery, png
-from ..contract.fillable import COMPLETED, UNCERTAINTY, Check, Fillable
+from ..contract.fillable import COMPLETED, UNCERTAINTY, Fillable
 from ..contract.holes import second_holes
 from ..contract.queries import PREDICT, SAMPLE
 from ..contract.readers import Input
 from ..errors import UsageError
-from ..reports.drawing import draw
 from ..running.entrants import (
     check_options_are_used,
     entrants_for,
@@ -31,9 +29,9 @@ from ..support.environment import choose_device
 from ..support.files.members import locate
 from ..support.folders import writing_to
 from ..support.progress import reporter, say
+from .choosing import choose
 from .request import FILL, Filling
-
-PREVIEW = "preview.png"
+from .writing import PREVIEW, write
 
 
 def fill(given: Input, models: Models, asked: Filling, workers: Workers, out: Path) -> list[Path]:
@@ -71,33 +69,16 @@ def _fill(
     entrants, (seed,) = _entrants(runner, models, data, given.name), asked.seed
     with writing_to(draft.parent):  # found out now, not after training
         draft.mkdir(parents=True)
-    tried: dict[str, tuple[Check, Examinee]] = {}
+    fillers = {}
     for entrant in entrants:
         fit = runner.fit_to(entrant, Lesson(data.train, second_holes(data.train), seed))
-        model = Examinee(fit.model, seed, entrant.device, reporter(entrant.name))
-        with runner.fitter.timed():
-            tried[entrant.name] = (check := data.check(model, asked.draws)), model
-        spread = "no draws" if check.variances is None else f"spread {check.spread():.2f}"
-        say(
-            f"Checked {entrant.name} on {len(check.errors):,} known values, hidden in the shapes "
-            f"of the holes: error {check.error:.3g}, {spread}."
+        fillers[entrant.name] = data.filler(
+            Examinee(fit.model, seed, entrant.device, reporter(entrant.name))
         )
-    check, model = tried[best := min(tried, key=lambda name: tried[name][0].error)]
-    why = ", which has the least error" if len(tried) > 1 else ""
-    say(f"Filling with {best}{why}. An error is in units {data.unit}.")
-    if check.variances is None:
-        say(f"{best} only predicts, so there are no draws and no uncertainty.")
-    else:
-        say("A spread of 1 means draws as wide as the errors. The uncertainty is corrected to it.")
-    with runner.fitter.timed(), writing_to(draft.parent):
-        made = data.write(model, asked.draws, check, draft)
-        if made and given.frame is None:
-            parts = {
-                name: Gallery(caption="", shared={}, own=png(one)) for name, one in made.items()
-            }
-            (draft / PREVIEW).write_bytes(draw(parts, {}, ["png"])[0])
-            return {}
-    return made
+    with runner.fitter.timed():
+        filler, check = choose(data, fillers, asked.draws)
+        with writing_to(draft.parent):
+            return write(data, filler, asked.draws, check, draft)
 
 
 def _read(runner: Runner, given: Input, asked: Filling) -> Fillable:

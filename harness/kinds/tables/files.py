@@ -40,6 +40,11 @@ class TableReader(Reading, frozen=True, kw_only=True):
         parts = whole[:boundary], whole[boundary:]
         return [replace(split, images=part) for split, part in zip(splits, parts, strict=False)]
 
+    def schema_of(self, given: Input) -> str:
+        from .loading import load
+
+        return load(source_of(given), self).schema.toml().removesuffix("\n")
+
     def fillable(self, given: Input, others: Input | None) -> Fillable:
         from .filling import FillableTable
 

@@ -1,6 +1,6 @@
 """Fills images: whole where there are many alike, and otherwise in tiles."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,21 +8,17 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from ....contract.examinee import Examinee
-from ....contract.examples import Mask, chunk_size
-from ....contract.figures import mosaic
-from ....contract.fillable import (
-    COMPLETED,
+from ....contract.check_holes import (
     FEWEST_CHECKED,
     FEWEST_EXAMPLES,
-    UNCERTAINTY,
-    Check,
-    Fillable,
     too_little,
     with_own_holes,
     without,
 )
-from ....contract.queries import PREDICT, SAMPLE
+from ....contract.completions import Completions
+from ....contract.examinee import Examinee
+from ....contract.fillable import Check, Fillable, Filled
+from ....contract.filler import Filler, Gaps
 from ....errors import UsageError
 from ....support.files.places import Place
 from ....support.progress import reporter
@@ -33,14 +29,14 @@ from ..loading import Converted, converted, joined, levels_of
 from ..reading import PATHS, Reading
 from ..shades import greys_of_levels
 from . import crops, writing
-from .tiles import Tiler
+from .preview import preview
+from .tiles import Tiled
 
 TILE = 12
 FEWEST_PIXELS = 10_000  # known ones, to cut tiles from
 MOST_WHOLE_VALUES = 2**16
 VALUES_PER_IMAGE = 50  # with fewer images than values / this, their tiles teach more
 FILES_AT_A_TIME = 500
-PICTURED, PICTURED_SIDE = 12, 128
 
 
 class FillableImages(Fillable):
@@ -65,7 +61,7 @@ class FillableImages(Fillable):
         self.levels = levels_of(parts, reading)
         self.greys = greys_of_levels([(one.grey, one.known) for one in lessons], self.levels)
         self.tile = reading.tile or _tile_for(self.parts, lessons)
-        self._checks: list[tuple[Images, NDArray[np.uint8], Mask]] = []  # shown, grey, hidden
+        self.checks, self._names = [], {stack.name.lower() for stack in self.stacks}
         notes, self.models = (
             summary.notes(contents),
             ("gaussian", "mixture" if self.tile else "one-pass"),
@@ -81,32 +77,51 @@ class FillableImages(Fillable):
             name, [one.known for one in self.parts], self.levels, *notes
         )
 
-    def check(self, model: Examinee, draws: int) -> Check:
-        errors, variances = [], []
-        for shown, grey, hidden in self._checks:
-            mean, drawn = self._ask(model, shown, hidden, draws)
-            errors.append(np.square((mean - grey[hidden]) / 255))
-            variances += [drawn.var(0, ddof=1) / 255**2] if len(drawn) else []
-        return Check(np.concatenate(errors), np.concatenate(variances) if variances else None)
+    def batches(self) -> Iterator[Gaps]:
+        for first in reporter("filling")(range(0, len(self.stacks), self._files_at_a_time)):
+            images = joined(self.parts[first : first + self._files_at_a_time], self.levels)
+            yield Gaps(images, ~images.observed, batch=first)
 
-    def write(self, model: Examinee, draws: int, check: Check, folder: Path) -> dict[str, Any]:
-        names = {stack.name.lower() for stack in self.stacks}
-        preview: dict[str, Any] = {}
-        step = 1 if self.tile else FILES_AT_A_TIME
-        for first in reporter("filling")(range(0, len(self.stacks), step)):
-            stacks, parts = self.stacks[first : first + step], self.parts[first : first + step]
-            images, grey = joined(parts, self.levels), np.concatenate([one.grey for one in parts])
-            mean, drawn = self._ask(model, images, holes := ~images.observed, draws)
-            answers = {COMPLETED: mean} | {f"draw-{n}": one for n, one in enumerate(drawn, 1)}
-            if len(drawn):
-                answers[UNCERTAINTY] = np.sqrt(check.corrected(drawn.var(0, np.float32, ddof=1)))
-            counts = np.cumsum([0, *(np.count_nonzero(~part.known) for part in parts)])
-            for at, (stack, part) in enumerate(zip(stacks, parts, strict=True)):
-                own = {name: one[counts[at] : counts[at + 1]] for name, one in answers.items()}
-                writing.write(stack, part, own, folder, names)
-            if not preview and holes.any():
-                preview = _preview(grey, holes, answers)
-        return preview
+    def filler(self, model: Examinee) -> Filler:
+        return Tiled(model, self.tile, self.levels) if self.tile else Filler(model)
+
+    def settled(self, gaps: Gaps, answers: Completions) -> Filled:
+        """Turn levels into greys: each level stands for the mean of the known greys that had it."""
+        channels = np.arange(len(self.greys), dtype=np.uint16)[:, None, None]
+        channel = np.broadcast_to(channels, gaps.wanted.shape)[gaps.wanted]
+        drawn = np.empty((0, gaps.count), np.uint8) if answers.draws is None else answers.draws
+        drawn = self.greys.round().astype(np.uint8)[channel, drawn]
+        if answers.prediction is None:
+            return Filled(drawn.mean(0, np.float32), drawn)
+        mean, levels = answers.prediction.astype(np.float32), np.linspace(0, 1, self.levels)
+        for at, greys in enumerate(self.greys):
+            mean[channel == at] = np.interp(mean[channel == at], levels, greys)
+        return Filled(mean, drawn)
+
+    def squares(self, gaps: Gaps, some: NDArray[Any], others: NDArray[Any]) -> NDArray[Any]:
+        return np.square((some - others) / 255)
+
+    def variances(self, gaps: Gaps, filled: Filled) -> NDArray[Any]:
+        return filled.draws.var(0, ddof=1) / 255**2
+
+    def uncertainty(self, gaps: Gaps, filled: Filled, check: Check) -> NDArray[Any]:
+        return np.sqrt(check.corrected(filled.draws.var(0, np.float32, ddof=1)))
+
+    def write(self, gaps: Gaps, fillings: Mapping[str, NDArray[Any]], folder: Path) -> None:
+        files = np.s_[gaps.batch : gaps.batch + self._files_at_a_time]
+        stacks, parts = self.stacks[files], self.parts[files]
+        counts = np.cumsum([0, *(np.count_nonzero(~part.known) for part in parts)])
+        for at, (stack, part) in enumerate(zip(stacks, parts, strict=True)):
+            own = {name: one[counts[at] : counts[at + 1]] for name, one in fillings.items()}
+            writing.write(stack, part, own, folder, self._names)
+        if not self.preview and gaps.count:
+            self.preview = preview(
+                np.concatenate([one.grey for one in parts]), gaps.wanted, fillings
+            )
+
+    @property
+    def _files_at_a_time(self) -> int:
+        return 1 if self.tile else FILES_AT_A_TIME
 
     def _prepare_whole(self, others: Sequence[Converted] | None) -> None:
         own = joined(self.parts, self.levels)
@@ -116,7 +131,8 @@ class FillableImages(Fillable):
         rows, kept = with_own_holes(own, trained_on=not others)
         self.train = train if others else without(own, rows, kept)
         grey = np.concatenate([part.grey for part in self.parts])[rows]
-        self._checks = [(own[rows].keep(kept), grey, own.observed[rows] & ~kept)]
+        hidden = own.observed[rows] & ~kept
+        self.checks = [Gaps(own[rows].keep(kept), hidden, grey[hidden])]
 
     def _prepare_tiles(self, others: Sequence[Converted] | None) -> None:
         assert self.tile
@@ -130,11 +146,10 @@ class FillableImages(Fillable):
         for (number, image, window), kept in crops.checks(own, trained_on=not others):
             values, known = own[number].values[image][window], own[number].observed[image][window]
             shown = Images(values[None], (known & kept)[None], self.levels)
-            self._checks.append(
-                (shown, self.parts[number].grey[image][window][None], (known & ~kept)[None])
-            )
+            hidden, grey = known & ~kept, self.parts[number].grey[image][window]
+            self.checks.append(Gaps(shown, hidden[None], grey[hidden]))
             left[number][image][window] &= kept
-        if sum(hidden.sum() for *_, hidden in self._checks) < FEWEST_CHECKED:
+        if sum(gaps.count for gaps in self.checks) < FEWEST_CHECKED:
             raise too_little("its holes leave no known pixels to check a model on")
         lessons = (
             [joined([one], self.levels) for one in others]
@@ -143,45 +158,9 @@ class FillableImages(Fillable):
         )
         self.train = crops.training_tiles(lessons, self.tile)
 
-    def _ask(
-        self, model: Examinee, images: Images, wanted: Mask, draws: int
-    ) -> tuple[NDArray[Any], NDArray[Any]]:
-        """The mean of each wanted value, and its draws by (draw, value), as greys."""
-        draws, levels = draws * model.offers(SAMPLE), np.linspace(0, 1, self.levels)
-        means, drawn, size = [], [], 1 if self.tile else chunk_size(images)
-        for rows in model.chunks(len(images), "filling", size):
-            mean, some = self._complete(model, images[rows], holes := wanted[rows], draws)
-            channel = np.broadcast_to(
-                np.arange(len(self.greys), dtype=np.uint16)[:, None, None], holes.shape
-            )[holes]
-            drawn.append(self.greys.round().astype(np.uint8)[channel, some])
-            means.append(drawn[-1].mean(0, np.float32) if mean is None else mean.astype(np.float32))
-            for at, greys in enumerate(self.greys) if mean is not None else ():
-                means[-1][channel == at] = np.interp(means[-1][channel == at], levels, greys)
-        return np.concatenate(means), np.concatenate(drawn, 1)
-
-    def _complete(
-        self, model: Examinee, images: Images, holes: Mask, draws: int
-    ) -> tuple[Any, NDArray[Any]]:
-        """The model's own answers at the holes. Without `predict` the first is None."""
-        predicts = model.offers(PREDICT)
-        drawn = np.empty((draws, np.count_nonzero(holes)), np.uint8)
-        if not holes.any():
-            return np.empty(0), drawn
-        if not self.tile:
-            drawn = model.ask(SAMPLE, images, draws)[:, holes] if draws else drawn
-            return model.ask(PREDICT, images)[holes] if predicts else None, drawn
-        tiler, picture = (
-            Tiler(model, self.tile, self.levels),
-            (images.values[0], images.observed[0]),
-        )
-        for one in drawn:
-            one[:] = tiler.draw(*picture, holes[0])[holes[0]]
-        return tiler.mean(*picture, holes[0])[holes[0]] if predicts else None, drawn
-
 
 def _tile_for(own: Sequence[Converted], lessons: Sequence[Converted]) -> int | None:
-    """A side, if whole images are unlike, too large or too few, or all have the same hole."""
+    """Return a tile's side if the images are unlike, too large, too few or all holed alike."""
     shape, *others = {part.grey.shape[1:] for part in (*own, *lessons)}
     count, values = sum(len(part.grey) for part in lessons), int(np.prod(shape))
     if others or values > MOST_WHOLE_VALUES:
@@ -192,28 +171,3 @@ def _tile_for(own: Sequence[Converted], lessons: Sequence[Converted]) -> int | N
     holes = sum((~part.known).sum(0) for part in own)
     unseen = 2 * np.sum(holes * (shown < FEWEST_CHECKED)) > np.sum(holes)
     return TILE if unseen or count < max(FEWEST_EXAMPLES, values / VALUES_PER_IMAGE) else None
-
-
-def _preview(grey: NDArray[np.uint8], holes: Mask, answers: writing.Answers) -> dict[str, Any]:
-    """Strips of the first images with holes. Of a large one, some windows around its holes."""
-    images, rng = np.flatnonzero(holes.any((1, 2, 3)))[:PICTURED], np.random.default_rng(0)
-    if max(grey.shape[2:]) > PICTURED_SIDE:
-        images = np.resize(images, PICTURED // 3)
-    places = [
-        (
-            image,
-            *crops.around(
-                holes[image], rng.choice(np.flatnonzero(holes[image].any(0))), PICTURED_SIDE
-            ),
-        )
-        for image in images
-    ]
-
-    def strip(array: NDArray[Any]) -> NDArray[Any]:
-        return np.stack([array[place] for place in places])[None]
-
-    strips = {"observed": mosaic(strip(grey) / 255, strip(~holes))}
-    for name in filter(answers.__contains__, [COMPLETED, "draw-1", "draw-2", UNCERTAINTY]):
-        shades = strip(writing.filled(name, grey, holes, answers[name])) / 255
-        strips[name] = mosaic(2 * shades.mean(2, keepdims=True) if name == UNCERTAINTY else shades)
-    return strips

@@ -1,6 +1,6 @@
 """A model's answers, written into the holes of the files that they are about."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,18 +15,18 @@ from ..resizing import interpolated
 from ..shades import from_shades
 from ..stacks import Stack
 
-Answers = dict[str, NDArray[Any]]  # by folder: a grey in 0..255 for each hidden value, in order
+Fillings = Mapping[str, NDArray[Any]]  # by folder: a grey in 0..255 for each hidden value, in order
 
 
 def filled(name: str, grey: NDArray[np.uint8], holes: Mask, answer: NDArray[Any]) -> NDArray[Any]:
-    """The images with an answer in their holes."""
+    """Return the images with an answer in their holes."""
     whole = np.zeros(grey.shape, answer.dtype) if name == UNCERTAINTY else grey.astype(answer.dtype)
     whole[holes] = answer
     return whole
 
 
 def write(
-    stack: Stack, part: Converted, answers: Answers, folder: Path, names: Collection[str]
+    stack: Stack, part: Converted, fillings: Fillings, folder: Path, names: Collection[str]
 ) -> None:
     """Write a stack with each answer in its holes. `names` are all the stacks', in lower case.
 
@@ -34,7 +34,7 @@ def write(
     """
     pixels, span = stack.read(), part.span
     values, holes = pixels.values, np.broadcast_to(~pixels.known, pixels.values.shape)
-    for name, answer in answers.items():
+    for name, answer in fillings.items():
         answer = filled(name, part.grey, ~part.known, answer)
         answer = answer.mean(1, keepdims=True) if answer.shape[1] > values.shape[1] else answer
         answer = np.broadcast_to(interpolated(answer, values.shape[2:]), values.shape)
@@ -52,7 +52,7 @@ def write(
 
 
 def _free_path(folder: Path, own: str, names: Collection[str], suffixes: list[str]) -> Path:
-    """The stack's name, with a suffix added until it suits the format and is nobody else's."""
+    """Return the stack's name, with suffixes added until it suits the format and is free."""
     name = own
     while (
         not name.lower().endswith(tuple(suffixes))

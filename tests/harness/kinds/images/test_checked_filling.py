@@ -9,7 +9,7 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 import harness
-from harness.kinds.images.filling.tiles import Tiler
+from harness.kinds.images.filling.tiles import Tiled
 from harness.running.datasets import Source
 from harness.running.registry import Registry
 
@@ -123,7 +123,7 @@ def test_tiles_reach_every_hole_and_no_known_value(ctx, side, size):
 
     known = ctx.rng.random((2, *size)) < 0.5
     known[:, 5:, 8:] = False
-    tiler, values = Tiler(harness.Examinee(White()), side, 2), np.zeros(known.shape, np.uint8)
+    tiler, values = Tiled(harness.Examinee(White()), side, 2), np.zeros(known.shape, np.uint8)
     assert (tiler.draw(values, known, ~known) == ~known).all()
     assert tiler.mean(values, known, ~known)[~known] == pytest.approx(1)
 

@@ -1,0 +1,6 @@
+from harness.testing import parametrize_with_checks
+
+
+@parametrize_with_checks("chain")
+def test_conformance(check):
+    check()
