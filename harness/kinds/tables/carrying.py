@@ -11,6 +11,8 @@ FEWEST_TELLING = 20  # distinct values. Fewer do not show that a column is an id
 SENTENCE = 5  # words
 MOST = 0.9  # of the values
 ROW_NAMES = {"index", "idx", "key", "uuid", "unnamed 0", "rownames", "row names"}
+DAYS = 20_000, 60_000  # as Excel counts them, from 1954 to 2064
+UNITS = "numbers with a unit"
 LONG = 1e15, 1e20  # an integer between them has lost digits as a float, and is hardly an amount
 
 
@@ -19,6 +21,8 @@ def why_numbers_are_carried(name: str, values: Floats, has_gaps: bool) -> str | 
     distinct = np.unique(values)
     if _is_called_id(name) or LONG[0] <= abs(distinct).max() < LONG[1]:
         return "identifier"
+    if {"date", "day"} & set(words(name)) and DAYS[0] < distinct[0] <= distinct[-1] < DAYS[1]:
+        return "dates"
     if len(distinct) < max(MOST * len(values), FEWEST_TELLING):
         return None
     if (np.diff(values) == 1).mean() > MOST or " ".join(words(name)) in ROW_NAMES:
@@ -38,7 +42,7 @@ def why_texts_are_carried(name: str, cells: Cells, known: Flags) -> str | None:
         return "free text"
     if len(texts) > max(cells.counts[known].sum() / 2, FEWEST_TELLING) or _is_called_id(name):
         have_units = texts.str.fullmatch(WITH_UNIT).mean() > MOST
-        return "numbers with a unit" if have_units else "identifier or text"
+        return UNITS if have_units else "identifier or text"
     return None
 
 

@@ -8,7 +8,6 @@ from .cells import Flags
 from .domains import Domain
 from .expressions import Expression
 from .loading import Loaded
-from .parsing import values_of
 from .rules import rules_of
 from .scales import Floats
 from .table import Table
@@ -21,20 +20,25 @@ class Completer:
 
     Attributes:
         domains: For each column that is filled, by its name.
+        excluded: For each that has a condition, the rows in which it surely does not apply.
     """
 
     def __init__(self, loaded: Loaded) -> None:
         self._names = [column.name for column in loaded.table.columns]
         self._rules = rules_of(loaded.schema.columns)
         self.domains = dict(_domains(loaded))
-        # Where a value is known only if it applies, a known one shows that its condition holds.
-        given, self._telling = self._by_name(loaded.table.values, loaded.table.observed), set()
-        for rule in self._rules:
-            if rule.condition and rule.name in given:
-                cells, field = loaded.cells[rule.name], loaded.schema.columns[rule.name]
-                stored = values_of(cells, field, loaded.schema.decimal or ".")[cells.index]
-                if np.isnan(stored[rule.condition(given) == 0]).all():
-                    self._telling.add(rule.name)
+        given = self._by_name(loaded.table.values, loaded.table.observed)
+        self.excluded = {
+            rule.name: np.broadcast_to(rule.condition(given) == 0, len(loaded.table))
+            for rule in self._rules
+            if rule.condition
+        }
+        # If a column is known only where it applies, a known cell shows that its condition holds.
+        self._telling = {
+            name
+            for name, rows in self.excluded.items()
+            if name in given and loaded.gaps(name)[rows].all()
+        }
 
     def settled(self, shown: Table, completed: Floats, drawn: Floats) -> tuple[Floats, Floats]:
         """Return (row, column) completions and (draw, row, column) draws that are possible.

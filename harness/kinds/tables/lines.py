@@ -33,7 +33,7 @@ def odd_lines(sheet: Sheet, kept: Rows, columns: Sequence[Cells]) -> Iterator[Do
         found["repeats the header"] = _repeated_headers(columns, sheet.headings)
     for what, rows in found.items():
         if lines := sorted(sheet.lines[kept[rows]].tolist()):
-            others = f", like {listed(lines[1:])}" if lines[1:] else ""
+            others = f" (also {listed(lines[1:])})" if lines[1:] else ""
             question = f"Line {lines[0]} of {sheet.name} {what}{others}."
             yield Doubt(f"{question} If it is a record, take it out of skip.", {"skip": lines})
 

@@ -16,7 +16,7 @@ from .formats.sheets import Sheet
 from .inference import infer
 from .limits import check_size
 from .lines import blank_rows
-from .notation import WORDS
+from .notation import ALWAYS, WORDS
 from .parsing import parse
 from .parts import Part, joined, read_parts
 from .reading import Reading
@@ -49,6 +49,14 @@ class Loaded:
     @property
     def carried(self) -> dict[str, Field]:
         return {name: one for name, one in self.schema.columns.items() if one.kind == "carried"}
+
+    def gaps(self, name: str) -> Flags:
+        """Return (row,): True where a column has a gap, be it modelled or carried."""
+        cells, field = self.cells[name], self.schema.columns[name]
+        gaps = ~cells.known(field.gaps, self.schema.decimal or ".")
+        if field.kind == "carried" and field.gaps is None:
+            gaps |= cells.among(ALWAYS | WORDS)
+        return gaps[cells.index]
 
     def splits(self) -> tuple[Split, ...]:
         """Return a split for each part. A row with nothing known is of no use, and is left out."""

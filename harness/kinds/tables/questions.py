@@ -4,6 +4,7 @@ import unicodedata
 
 import numpy as np
 
+from .carrying import UNITS
 from .decimals import FEW
 from .doubts import Doubt, listed
 from .guessing import Evidence
@@ -21,7 +22,8 @@ CARRY = {"kind": "carried", "categories": None, "bounds": None, "formula": None}
 def first_doubt(column: Evidence, field: Field, by_user: Field) -> Doubt | None:
     """Return a doubt, if there is one. Gaps that are stated `by_user` are not questioned."""
     if field.kind == "carried":
-        return None
+        question = "Its numbers have a unit. Move that to the header to have them modelled."
+        return Doubt(question, CARRY) if field.reason == UNITS and not column.stated.kind else None
     if field.kind in NUMERIC:
         checks = [_words_among_numbers, _fractions]
         checks += [_sentinels] if by_user.gaps is None else []

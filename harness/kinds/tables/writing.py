@@ -10,13 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...errors import UsageError, summarise
-from ...support.files.names import some
 from .cells import Flags
 from .completing import Completer
 from .formats.sheets import Change
 from .lines import blank_rows
 from .loading import Loaded
-from .notation import ALWAYS, WORDS
 from .parsing import values_of
 from .parts import Part
 from .scales import Floats
@@ -38,11 +36,7 @@ class Writer:
         self._starts = np.cumsum([0, *(len(part.rows) for part in self._parts)])
         self._places = [part.places(loaded.parts[0]) for part in self._parts]
         self.table = loaded.table[: self._starts[-1]]
-        records = np.concatenate([_records(part) for part in self._parts])
-        gaps = {name: self._gaps(name) & records for name in loaded.schema.columns}
-        self._holes = {name: gaps[name] & ~self._locked(name) for name in self.completer.domains}
-        staying = [name for name in gaps if (gaps[name] != self._holes.get(name, False)).any()]
-        self.notes = [f"Gaps stay in {some(staying, len(staying))}."] if staying else []
+        self._holes, self.notes = self._find_holes()
         self.rows = np.flatnonzero(np.any(list(self._holes.values()), 0))
         if not len(self.rows):
             raise UsageError(
@@ -110,14 +104,24 @@ class Writer:
             texts = [format(value, style).replace(".", decimal) for value in distinct]
         return Change(rows, stored[index], np.array(texts, object)[index].tolist(), replaces)
 
-    def _gaps(self, name: str) -> Flags:
-        """Return (row,): True where a column has a gap."""
-        loaded, field = self._loaded, self._loaded.schema.columns[name]
-        cells = loaded.cells[name]
-        gaps = ~cells.known(field.gaps, loaded.schema.decimal or ".")
-        if name not in self.completer.domains:  # so its marks were never inferred
-            gaps |= cells.among(ALWAYS | WORDS)
-        return gaps[cells.index[: len(self.table)]]
+    def _find_holes(self) -> tuple[dict[str, Flags], list[str]]:
+        """Return the gaps that are to be filled, by their column, and notes about the others."""
+        records = np.concatenate([_records(part) for part in self._parts])
+        holes, staying, notes = {}, [], []
+        for name, field in self._loaded.schema.columns.items():
+            gaps = self._loaded.gaps(name)[: len(records)] & records
+            if name not in self.completer.domains or (gaps & self._locked(name)).any():
+                staying += [name] if gaps.any() else []
+            if name in self.completer.domains:
+                excluded = self.completer.excluded.get(name, ~records)[: len(records)]
+                holes[name] = gaps & ~self._locked(name) & ~excluded
+                notes += (
+                    [f"Gaps stay in {name} where its formula has no value."]
+                    if field.formula
+                    else []
+                )
+                notes += [f"Gaps stay in {name} where it does not apply."] if field.only_if else []
+        return holes, [f"Gaps stay in {', '.join(staying)}.", *notes] if staying else notes
 
     def _locked(self, name: str) -> Flags:
         pairs = zip(self._parts, self._places, strict=True)

@@ -34,6 +34,8 @@ class TextFile:
             lines = io.TextIOWrapper(io.BytesIO(content), encoding, newline="").readlines() or [""]
         except (UnicodeError, LookupError) as error:
             raise UsageError(f"{member} is not in the encoding {encoding}: {error}.") from None
+        for number in (number for number, line in enumerate(lines, 1) if "\0" in line):
+            raise UsageError(f"Line {number} of {member} has a NUL byte, which is no text.")
         prefix = BYTE_ORDER_MARK if lines[0].startswith(BYTE_ORDER_MARK) else ""
         lines[0] = lines[0].removeprefix(prefix)
         return cls(lines, encoding, prefix)

@@ -60,7 +60,10 @@ def read(member: Member, stated: Layout) -> Text:
         problem = f"Line {error.args[0]} of {member} opens a quote that is not closed in its cell."
     unquoted = _sheet(member, file, replace(dialect, quote=""), stated)
     if unquoted.doubts or stated.quote:
-        raise UsageError(f"{problem} Close it, or remove it.")
+        raise UsageError(
+            f"{problem} Close it, or remove it. If the cell does span lines, say in a schema "
+            "that quote = '\"'."
+        )
     unquoted.doubts.append(Doubt(f"{problem} Close it, or take quotes for text.", {"quote": ""}))
     return unquoted
 
@@ -75,7 +78,9 @@ def _sheet(member: Member, file: TextFile, dialect: Dialect, stated: Layout) -> 
     layout = with_header(stated, {line: cells for line, (_, cells) in head.items()}, width)
     layout = layout.but(encoding=file.encoding, separator=dialect.separator, quote=dialect.quote)
     start, headings = head[layout.header] if layout.header else (0, None)
-    cells, spans, ragged = _body(file.lines, dialect, start, width, stated.quote is None)
+    cells, spans, ragged = _body(file.lines, dialect, start, width)
+    if stated.quote is None:
+        _check_quotes(file.lines, spans, dialect.separator, width)
     sheet = Text(
         name=str(member),
         where=member.where,
@@ -95,22 +100,37 @@ def _sheet(member: Member, file: TextFile, dialect: Dialect, stated: Layout) -> 
 
 
 def _body(
-    lines: list[str], dialect: Dialect, start: int, width: int, doubts_quotes: bool
+    lines: list[str], dialect: Dialect, start: int, width: int
 ) -> tuple[pd.DataFrame, NDArray[np.intp], list[Span]]:
     """Return the cells, each row's span of lines, and the rows of another width."""
-    rows, parts, spans, ragged = dialect.rows(lines, start), [], [], []
-    while some := list(islice(rows, CELLS_AT_A_TIME // width)):
-        ragged += [row for row in some if len(row[2]) != width and any(row[2])]
-        if some := [row for row in some if len(row[2]) == width]:
-            parts.append(pd.DataFrame([cells for *_, cells in some], dtype=TEXT))
-            spans.append(np.array([row[:2] for row in some], np.intp))
-    if not parts:
+    parts, ragged = [], []
+    # Flat lists, since one for each row would keep the garbage collector busy.
+    flat: list[str] = []
+    spans: list[int] = []
+    for first, end, cells in dialect.rows(lines, start):
+        if len(cells) == width:
+            flat += cells
+            spans += first, end
+        elif any(cells):
+            ragged.append((first, end, cells))
+        if len(flat) >= CELLS_AT_A_TIME:
+            parts.append(_frame(flat, width))
+            flat.clear()
+    if not spans:
         raise UsageError("It has no rows.")
-    every = np.concatenate(spans)
-    for first, end in every[every[:, 1] - every[:, 0] > 1] if doubts_quotes else ():
-        if {line.count(dialect.separator) for line in lines[first:end]} == {width - 1}:
-            raise OpenQuoteError(first + 1)  # each line of the cell is a whole row
-    return pd.concat(parts, ignore_index=True), every, ragged
+    frame = pd.concat([*parts, _frame(flat, width)], ignore_index=True)
+    return frame, np.array(spans).reshape(-1, 2), ragged
+
+
+def _frame(flat: list[str], width: int) -> pd.DataFrame:
+    return pd.DataFrame({at: pd.array(flat[at::width], TEXT) for at in range(width)})
+
+
+def _check_quotes(lines: list[str], spans: NDArray[np.intp], separator: str, width: int) -> None:
+    """Two stray quotes make one cell of the rows between them, each of which is whole."""
+    for first, end in spans[spans[:, 1] - spans[:, 0] > 1]:
+        if {line.count(separator) for line in lines[first:end]} == {width - 1}:
+            raise OpenQuoteError(first + 1)
 
 
 def _widened(headings: list[str], cells: pd.DataFrame) -> list[str]:

@@ -44,7 +44,7 @@ class Worksheet(Sheet):
 
 
 def read(member: Member, title: str | None, stated: Layout) -> Worksheet:
-    """Return the sheet with this title, or the only one that has cells."""
+    """Return the sheet with this title, or the only one that can hold a table."""
     with member.open() as stream:
         content = stream.read()
     archive = zipfile.ZipFile(io.BytesIO(content))
@@ -93,10 +93,16 @@ def _chosen(book: Any, title: str | None, member: Member) -> Any:
             raise unknown("sheet", title, book.sheetnames)
         return book[title]
     used = [sheet for sheet in book.worksheets if any(map(any, sheet.values))]
+    if len(used) > 1:  # a sheet of notes has one cell to a row
+        used = [sheet for sheet in used if any(map(_has_several, sheet.values))] or used
     if len(used) != 1:
         names = " or ".join(f"'{member}:{sheet.title}'" for sheet in used)
         raise UsageError(f"Name one of its sheets: {names}." if used else "It is empty.")
     return used[0]
+
+
+def _has_several(row: tuple[Any, ...]) -> bool:
+    return len(row) - row.count(None) > 1
 
 
 def _grid(sheet: Any) -> pd.DataFrame:

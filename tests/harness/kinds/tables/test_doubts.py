@@ -59,6 +59,8 @@ def test_advice_about_a_column_settles_it_and_touches_no_other(cells, question, 
     ("cells", "question"),
     [
         ([f"PC {n}" if n % 6 == 1 else 3000 + 37 * n for n in range(40)], 'also "PC 1", "PC 7"'),
+        ([f"${n / 4}" for n in range(40)], "Its numbers have a unit"),
+        ([f"{n / 4} %" for n in range(40)], "Its numbers have a unit"),
         ([f"k{n % 300}" for n in range(900)], "300 categories, and the limit is 256"),
     ],
 )

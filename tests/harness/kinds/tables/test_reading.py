@@ -164,8 +164,7 @@ def test_some_columns_are_carried_along_and_named(frame):
         day=[f"{n % 28 + 1}/3/2020" for n in range(120)],
         note=[f"It was seen on {n % 5} days" for n in range(120)],
         empty=np.nan,
-        price=[f"${n / 4}" for n in range(120)],
-        share=[f"{n / 4} %" for n in range(120)],
+        visit_date=np.arange(120) % 30 + 43_831,
         constant=1.5,
     )
     frame.to_csv("t.csv", index=False)
@@ -173,8 +172,7 @@ def test_some_columns_are_carried_along_and_named(frame):
     assert [one.name for one in data.table.columns] == [*frame.columns[:4], "constant"]
     assert (
         "patient_id (identifier), serial (identifier), name (identifier or text), day (dates), "
-        "note (free text), empty (no value), price (numbers with a unit), "
-        "share (numbers with a unit)."
+        "note (free text), empty (no value), visit_date (dates)."
     ) in " ".join(data.notes())
 
 
@@ -199,6 +197,13 @@ def test_a_workbook_with_two_sheets_needs_a_name(frame):
     with pytest.raises(harness.UsageError, match=r"'t\.xlsx:old' or 't\.xlsx:new'"):
         harness.read_table("t.xlsx")
     assert len(harness.read_table("t.xlsx:new")) == 50
+
+
+def test_a_sheet_of_notes_is_passed_over(frame):
+    with pd.ExcelWriter("t.xlsx") as book:
+        pd.DataFrame({"Read me": ["Measured in 2020"]}).to_excel(book, index=False)
+        frame.to_excel(book, sheet_name="data")
+    assert len(harness.read_table("t.xlsx")) == 120
 
 
 def test_named_parts_are_kept_whatever_the_order_of_their_columns(frame):
@@ -265,9 +270,10 @@ def test_quotes_among_tabs_may_be_inches():
         ("a\n1\n3\n", {}, "It needs two columns"),
         ("a,b\n", {}, "has no rows"),
         ("", {}, "has no rows"),
+        (rows(1, "\0", 2), {}, "Line 3 of t.csv has a NUL byte"),
         (rows('"x, y"', '"open', *['"x, z"'] * 9), {}, "Line 3 of t.csv opens a quote"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_what_no_schema_mends_is_refused_with_the_cause(text, keywords, cause):
     with pytest.raises(harness.UsageError, match=cause):

@@ -83,6 +83,12 @@ def test_a_cell_is_filled_where_it_applies_and_nowhere_else(people):
         assert filled["cigarettes"].notna().equals(filled["smoker"] == "yes")
 
 
+def test_a_cell_that_does_not_apply_has_no_uncertainty(people):
+    schema = {"columns": {"cigarettes": {"only_if": "smoker == 'yes'"}}}
+    errors = harness.fill(people, "mean", schema=schema, jobs=0)["uncertainty"]["cigarettes"]
+    assert errors.isna().equals(people["smoker"] == "no")
+
+
 @pytest.mark.parametrize(
     ("condition", "excludes"),
     [
