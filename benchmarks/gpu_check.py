@@ -31,16 +31,16 @@ from plain_tree import PlainTree
 from tabulate import tabulate
 
 import harness
+from harness_plugins.diffusion.model import MaskedDiffusion
 from harness_plugins.latent_trees.capture import Captured
 from harness_plugins.latent_trees.models import DenseLatentTree, QuadTree
 from harness_plugins.latent_trees.tree import encode
+from harness_plugins.miwae.models import Miwae, NotMiwae
 from harness_plugins.mnist import Mnist
-from harness_plugins.neural.diffusion import MaskedDiffusion
-from harness_plugins.neural.miwae import Miwae, NotMiwae
-from harness_plugins.neural.one_pass import OnePass
-from harness_plugins.neural.rbm import RestrictedBoltzmann
-from harness_plugins.neural.unet import UNet
+from harness_plugins.one_pass.model import OnePass
+from harness_plugins.rbm.model import RestrictedBoltzmann
 from harness_plugins.tables import Wine
+from harness_plugins.unet.model import UNet
 from harness_tasks.inpainting.holes import Dropout, Hole
 
 FUSED = partial(DenseLatentTree, fused=True)

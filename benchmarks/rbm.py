@@ -15,7 +15,7 @@ from tabulate import tabulate
 
 import harness
 from harness_plugins.mnist import Mnist
-from harness_plugins.neural.rbm import RestrictedBoltzmann
+from harness_plugins.rbm.model import RestrictedBoltzmann
 from harness_tasks.corruptions import hole
 
 IMAGES = 5120  # a part of the training set: both take time in proportion

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 import harness
 
-from ..slots import Slots, as_prediction
-from .flat import flat
+from ..shared.pixels import flat
+from ..shared.slots import Slots, as_prediction
 
 Data = harness.Images | harness.Table
 

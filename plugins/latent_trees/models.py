@@ -14,7 +14,7 @@ from torch import Tensor
 
 import harness
 
-from ..mean import Mean
+from ..mean.images import Mean
 from .figures import figures
 from .geometry import Geometry, depth_for
 from .learning import Recipe, learn

@@ -11,9 +11,9 @@ from sklearn.impute import KNNImputer
 import harness
 from harness.contract.options import declared
 from harness.running.registry import Registry
-from harness_plugins import normal
 from harness_plugins.baselines import Imputer
-from harness_plugins.neural.likelihoods import Mixed
+from harness_plugins.miwae.likelihoods import Mixed
+from harness_plugins.shared import normal
 
 CLASSES = {name: entries[0].load() for name, entries in sorted(Registry().entries["model"].items())}
 MODELS = [name for name, cls in CLASSES.items() if harness.Table in cls.handles]

@@ -10,7 +10,7 @@ import harness
 from harness.contract.options import declared
 from harness.running.registry import Registry
 from harness_plugins.baselines import Imputer
-from harness_plugins.fences import fences_of, tamed
+from harness_plugins.shared.fences import fences_of, tamed
 
 
 class Regressions(Imputer):

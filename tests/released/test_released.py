@@ -39,8 +39,8 @@ def test_every_public_name_remains():
 @pytest.mark.parametrize("name", MODELS.split())
 def test_a_saved_model_answers_as_it_did(name, ctx, monkeypatch):
     """With the settings of its queries as they were, since the file holds none of those."""
-    monkeypatch.setattr("harness_plugins.neural.miwae.WIDENING", 1)
-    monkeypatch.setattr("harness_plugins.neural.miwae.TRUNCATIONS", 0)
+    monkeypatch.setattr("harness_plugins.miwae.models.WIDENING", 1)
+    monkeypatch.setattr("harness_plugins.miwae.models.TRUNCATIONS", 0)
     model, answers = Registry().find("model", name).create(), np.load("answers.npz")
     vars(model).update(tempering=(1, 0.3, 0.5), sharpening=1, proposals=200, sweeps=15)
     model.load(Path("models", name))

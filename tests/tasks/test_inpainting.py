@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import chisquare
 
 import harness
-from harness_plugins.mean import Mean
+from harness_plugins.mean.images import Mean
 from harness_tasks.corruptions import hole
 from harness_tasks.inpainting.holes import Hole
 

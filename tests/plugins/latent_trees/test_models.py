@@ -8,7 +8,7 @@ import pytest
 import harness
 from harness_plugins.latent_trees.models import DenseLatentTree, QuadTree
 from harness_plugins.latent_trees.start import clustered_scores
-from harness_plugins.mean import Mean
+from harness_plugins.mean.images import Mean
 from harness_tasks.image_chunks import ImageChunk
 
 

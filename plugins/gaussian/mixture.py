@@ -1,0 +1,142 @@
+"""A mixture of Gaussians over small tiles, with one for each contrast and direction of edges.
+
+As in Yu, Sapiro and Mallat, "Solving Inverse Problems with Piecewise Linear Estimators".
+"""
+
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta
+from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
+from scipy.linalg.lapack import dpotrf, dpotrs, dtrtrs
+from scipy.special import softmax
+
+import harness
+
+from ..shared.pixels import flat
+from .images import Floats, Gaussian
+
+MOST_VALUES = 1024  # of an image
+MOST_EXAMPLES = 60_000
+CONTRASTS = 0.15, 0.3, 0.6, 0.85  # quantiles. Images below the second are flat, with no direction.
+PRIOR_EXAMPLES = 100  # imagined for each class, like the average image but for their contrast
+RIDGE = 1e-5
+CANDIDATES = 4  # classes that are conditioned exactly on an image
+VALUES_PER_NAT = 25  # real pixels repeat each other's evidence, so the weights are tempered
+
+
+class Mixture(harness.Model):
+    """Gaussians for each contrast and direction of edges. Quick, and made for a picture's tiles."""
+
+    directions: Annotated[int, Meta(ge=1, le=32, description="Of edges, for each contrast.")] = 8
+
+    mean: Floats  # (value,)
+    precisions: Floats  # (class, value, value). The first is that of all images together.
+    offsets: Floats  # (class,): the log of each one's share and of its normalising constant
+
+    def accept(self, train: harness.Images) -> None:
+        if (values := train.values[0].size) > MOST_VALUES:
+            raise harness.UsageError(
+                f"It takes images of up to {MOST_VALUES:,} values, and these have {values:,}. "
+                "Give --tile 12."
+            )
+
+    def fit(self, train: harness.Images, ctx: harness.Context) -> None:
+        shades = _complete(train[ctx.rng.permutation(len(train))[:MOST_EXAMPLES]], ctx)
+        self.mean = flat(shades).mean(0, float)
+        centred = shades - self.mean.reshape(shades.shape[1:]).astype(np.float32)
+        # An image's overall colour says little about its class, so all classes share that part.
+        colours, pixels = centred.mean((2, 3)), shades[0, 0].size
+        shared = np.kron(colours.T @ colours / len(colours), np.ones((pixels, pixels)))
+        rows, classes = flat(centred - colours[..., None, None]), _classes(shades, self.directions)
+        groups = [rows, *(rows[classes == one] for one in np.unique(classes))]
+        scatters = np.array([group.T @ group for group in groups], float)
+        counts, traces = np.array(list(map(len, groups))), scatters.trace(0, 1, 2).clip(1e-12)
+        priors = PRIOR_EXAMPLES * (traces / counts / traces[0])[:, None, None] * scatters[0]
+        covariances = (scatters + priors) / (counts + PRIOR_EXAMPLES)[:, None, None] + shared
+        self.precisions = np.linalg.inv(covariances + RIDGE * np.eye(len(shared)))
+        self.offsets = np.log(counts) + np.linalg.slogdet(self.precisions)[1] / 2
+
+    def predict(self, images: harness.Images, ctx: harness.Context) -> Floats:
+        filled = flat(images.scaled()).astype(float)
+        for image, hidden, weights, means, _ in self._posteriors(images):
+            filled[image, hidden] = weights @ means
+        return filled.clip(0, 1).reshape(images.values.shape)
+
+    def sample(self, images: harness.Images, draws: int, ctx: harness.Context) -> NDArray[np.uint8]:
+        filled = flat(images.scaled())[None].repeat(draws, 0)
+        noise, uniform = ctx.rng.standard_normal(filled.shape), ctx.rng.random(filled.shape[:2])
+        for image, hidden, weights, means, roots in self._posteriors(images):
+            for draw, chosen in enumerate(weights.cumsum()[:-1].searchsorted(uniform[:, image])):
+                shaped = dtrtrs(roots[chosen], noise[draw, image, hidden], lower=True, trans=1)[0]
+                filled[draw, image, hidden] = means[chosen] + shaped
+        levels = np.rint(filled.clip(0, 1) * (images.levels - 1)).astype(np.uint8)
+        return levels.reshape(draws, *images.values.shape)
+
+    def save(self, folder: Path) -> None:
+        state = {"mean": self.mean, "precisions": self.precisions, "offsets": self.offsets}
+        save_file(state, Path(folder, "model.safetensors"))
+
+    def load(self, folder: Path) -> None:
+        vars(self).update(load_file(Path(folder, "model.safetensors")))
+
+    def _posteriors(self, images: harness.Images) -> Iterator[tuple[int, Any, Floats, Floats, Any]]:
+        """For each image with a hole: its places, and the weight, mean and root of a few classes.
+
+        Those are the classes that fit best once the Gaussian of all images has filled the hole.
+        """
+
+        @functools.lru_cache(len(self.precisions))  # images in a row often have the same hole
+        def factored(number: int, hole: bytes) -> Any:
+            hidden = np.frombuffer(hole, np.intp)
+            block = self.precisions[number].take(hidden, 0).take(hidden, 1)
+            return dpotrf(block.T, lower=True, clean=False, overwrite_a=True)[0]
+
+        def solved(number: int, hidden: NDArray[np.intp], pull: Floats) -> tuple[Any, Floats]:
+            """The Cholesky root of a class's precision over the hole, and `pull` over that."""
+            root = factored(int(number), hidden.tobytes())
+            return root, dpotrs(root, pull, lower=True)[0]
+
+        observed = flat(images.observed)
+        filled = (flat(images.scaled()) - self.mean) * observed
+        holes = {
+            int(row): np.flatnonzero(~observed[row]) for row in np.flatnonzero(~observed.all(1))
+        }
+        first = filled @ self.precisions[0]
+        for row, hidden in holes.items():
+            filled[row, hidden] -= solved(0, hidden, first[row, hidden])[1]
+        pulls = filled @ self.precisions[1:]  # (class, image, value)
+        fits = self.offsets[1:, None] - np.einsum("civ,iv->ci", pulls, filled) / 2
+        for row, hidden in holes.items():
+            best = np.argsort(-fits[:, row])[:CANDIDATES]
+            own = pulls[best, row][:, hidden]
+            roots, shifts = zip(*map(solved, best + 1, [hidden] * len(best), own), strict=True)
+            volumes = np.log([root.diagonal() for root in roots]).sum(1)
+            evidence = fits[best, row] + (own * shifts).sum(1) / 2 - volumes
+            weights = softmax(evidence / max(observed[row].sum() / VALUES_PER_NAT, 1))
+            yield row, hidden, weights, self.mean[hidden] + filled[row, hidden] - shifts, roots
+
+
+def _complete(train: harness.Images, ctx: harness.Context) -> NDArray[np.float32]:
+    """The complete images. If they are few, all, with draws of one Gaussian in their holes."""
+    if 4 * (whole := flat(train.observed).all(1)).sum() >= len(train):
+        return train[whole].scaled()
+    (gaussian := Gaussian()).fit(train, ctx)  # type: ignore[call-arg]
+    some = train[: MOST_EXAMPLES // 6]
+    return some.holding(gaussian.sample(some, 1, ctx)[0]).scaled()
+
+
+def _classes(shades: NDArray[np.float32], directions: int) -> NDArray[np.intp]:
+    grey = shades.mean(1)
+    slopes = np.diff(grey, axis=2)[:, 1:] + 1j * np.diff(grey, axis=1)[:, :, 1:]
+    strength = np.square(abs(slopes)).sum((1, 2))
+    contrast = np.quantile(strength, CONTRASTS).searchsorted(strength)
+    # Squaring a slope doubles its angle, so that opposite ones agree.
+    turns = np.angle(np.square(slopes).sum((1, 2))) / (2 * np.pi)
+    return contrast * directions + (contrast > 1) * (
+        np.rint(turns * directions).astype(int) % directions
+    )

@@ -1,0 +1,145 @@
+"""Mattei and Frellsen, MIWAE: Deep Generative Modelling and Imputation of Incomplete Data Sets."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+import torch
+from msgspec import Meta
+from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
+from torch import Tensor, nn
+
+import harness
+
+from ..shared.neural.storage import restore, store
+from ..shared.neural.training import BatchSize, Epochs, PeakRate, epochs_for, scheduled_batches
+from ..shared.slots import Slots
+from .autoencoders import Autoencoder, SelfMasking, TableAutoencoder
+
+Positive = Annotated[int, Meta(ge=1)]
+Data = harness.Images | harness.Table
+
+USUAL_EPOCHS = 8
+# A table's epochs grow with its rows, since a small one would be memorised, up to the rows seen.
+TABLE_ROWS, TABLE_EPOCHS, MOST_ROWS_SEEN = (300, 900), (150, 1350), 1_200_000
+MOST_BYTES = 3e9
+TRUNCATIONS = 3
+WIDENING = 1.2  # of the encoder's proposal for an answer: it is trained too narrow to cover all
+VALUES_PER_PASS = 2**20  # decoded at a time
+SLOTS = "slots.safetensors"
+
+
+class Miwae(harness.Model):
+    """MIWAE (Mattei and Frellsen): an importance-weighted autoencoder of the observed values."""
+
+    latent: Annotated[Positive, Meta(description="Dimensions of the code.")] = 16
+    width: Annotated[
+        Positive | None, Meta(description="Units in each hidden layer: 256, or 64 for a table.")
+    ] = None
+    particles: Annotated[
+        Positive | None, Meta(description="Importance samples in training: 5, or 20 for a table.")
+    ] = None
+    proposals: Annotated[
+        Positive | None,
+        Meta(description="Importance samples for an answer: 80, or 200 for a table."),
+    ] = None
+    epochs: Epochs = None
+    batch_size: BatchSize = 128
+    learning_rate: PeakRate = 0.006
+
+    handles: ClassVar[tuple[type, ...]] = (harness.Images, harness.Table)
+    query_options = ("proposals",)
+    for_tables: ClassVar[type[TableAutoencoder]] = TableAutoencoder
+    network: Autoencoder
+
+    def accept(self, train: Data) -> None:
+        """For each value: three rows of weights with Adam's state, and a step's activations."""
+        cases = self.batch_size * (self.particles or 5)
+        if (size := train.values[0].size * (48 * (self.width or 256) + 64 * cases)) > MOST_BYTES:
+            raise harness.UsageError(
+                f"Training would take {size / 1e9:.1f} GB, and the limit is {MOST_BYTES / 1e9:g}. "
+                "Use smaller images, --tile, or less width or batch_size."
+            )
+
+    def fit(self, train: Data, ctx: harness.Context) -> None:
+        if isinstance(train, harness.Table):
+            slots = Slots.of(train)
+            self.network = self.for_tables(len(slots.columns), 0, self.width or 64, self.latent)
+            self.network.adopt(slots)
+            wanted = float(np.interp(len(train), TABLE_ROWS, TABLE_EPOCHS))
+            particles, epochs = 20, math.ceil(min(wanted, MOST_ROWS_SEEN / len(train)))
+        else:
+            sizes = train.values[0].size, train.levels, self.width or 256, self.latent
+            self.network = Autoencoder(*sizes)
+            particles, epochs = 5, epochs_for(len(train), USUAL_EPOCHS)
+        network, particles = self.network.to(ctx.device), self.particles or particles
+        optimiser = torch.optim.Adam(network.parameters(), self.learning_rate, fused=True)
+        epochs = self.epochs or epochs
+        # An encoder that never met a hole proposes badly. Each example gets its neighbour's, which
+        # says nothing of the values beneath, whatever the corruption.
+        holes = harness.second_holes(train, ctx.corruption) if train.observed.all() else None
+        for rows in scheduled_batches([optimiser], len(train), epochs, self.batch_size, ctx):
+            batch = train[rows]
+            if holes:
+                batch = batch.keep(holes(train[np.roll(rows, 1)], ctx.rng))
+            log_weights, _ = network.weigh(batch, particles, ctx)
+            bound = log_weights.logsumexp(1) - math.log(particles)
+            optimiser.zero_grad()
+            (loss := -bound.mean()).backward()
+            ctx.log(loss=loss)
+            nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+            optimiser.step()
+
+    @torch.no_grad()
+    def predict(self, data: Data, ctx: harness.Context) -> NDArray[Any]:
+        """Importance sampling with the largest weights cut (Ionides), which lowers its noise."""
+        parts = []
+        for weights, decoded in self._posteriors(data, ctx):
+            for _ in range(TRUNCATIONS):
+                weights = weights.clamp(max=weights.shape[1] ** -0.5)
+                weights = weights / weights.sum(1, keepdim=True)
+            parts.append(weights[:, None] @ decoded.mean())
+        return self.network.as_prediction(torch.cat(parts)[:, 0].cpu().numpy(), data)
+
+    @torch.no_grad()
+    def sample(self, data: Data, draws: int, ctx: harness.Context) -> NDArray[Any]:
+        """Sampling importance resampling."""
+        parts = []
+        for weights, decoded in self._posteriors(data, ctx):
+            shape = len(weights), draws, 1 + self.network.values
+            uniform = torch.from_numpy(ctx.rng.random(shape, np.float32)).to(weights)
+            chosen = (weights.cumsum(1)[:, None, :-1] < uniform[..., :1]).sum(-1)
+            parts.append(decoded.of_particles(chosen).draw(uniform[..., 1:]))
+        return self.network.as_draws(torch.cat(parts).transpose(0, 1).cpu().numpy(), data)
+
+    def save(self, folder: Path) -> None:
+        store(self.network, folder)
+        if isinstance(self.network, TableAutoencoder):
+            save_file(vars(self.network.slots), Path(folder, SLOTS))
+
+    def load(self, folder: Path) -> None:
+        if Path(folder, SLOTS).exists():
+            self.network = restore(self.for_tables, folder)
+            self.network.adopt(Slots(**load_file(Path(folder, SLOTS))))
+        else:
+            self.network = restore(Autoencoder, folder)
+
+    def _posteriors(self, data: Data, ctx: harness.Context) -> Iterator[tuple[Tensor, Any]]:
+        network = self.network.to(ctx.device)
+        proposals = self.proposals or (200 if isinstance(data, harness.Table) else 80)
+        step = max(VALUES_PER_PASS // (proposals * network.values), 1)
+        for start in range(0, len(data), step):
+            log_weights, decoded = network.weigh(
+                data[start : start + step], proposals, ctx, WIDENING
+            )
+            yield log_weights.softmax(1), decoded
+
+
+class NotMiwae(Miwae):
+    """not-MIWAE (Ipsen, Mattei and Frellsen): `miwae` that learns why a table's cell is missing."""
+
+    handles = (harness.Table,)
+    for_tables = SelfMasking

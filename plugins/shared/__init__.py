@@ -1,0 +1,1 @@
+"""What several families of models share. This level needs NumPy only, and `neural` needs torch."""

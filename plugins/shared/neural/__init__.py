@@ -1,0 +1,1 @@
+"""The layers, optimiser, training loop and storage that the neural networks share."""
