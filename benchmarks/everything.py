@@ -66,12 +66,15 @@ def run_case(
 def model_cases() -> Iterator[Case]:
     registry, cases = Registry(), []
     for name in sorted(registry.entries["model"]):
-        cls, settings = registry.find("model", name).load(), {"environment": {"MODEL": name}}
-        task = next(task for method, task in TASKS.items() if hasattr(cls, method))
-        if cls.handles != (harness.Table,):
+        classes, settings = (
+            registry.find("model", name).load_all(),
+            {"environment": {"MODEL": name}},
+        )
+        task = next(task for method, task in TASKS.items() if hasattr(classes[0], method))
+        if classes[0].handles != (harness.Table,):
             limit = SCORED if task == "inpaint-12x12" else None
             cases.append((task, run_case(name, "short", task, limit, **settings)))
-        if harness.Table in cls.handles:
+        if harness.Table in classes[-1].handles:
             table = run_case(
                 f"{name}: table",
                 "short",

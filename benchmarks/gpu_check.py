@@ -31,11 +31,12 @@ from plain_tree import PlainTree
 from tabulate import tabulate
 
 import harness
-from harness_plugins.diffusion.model import MaskedDiffusion
+from harness_plugins.diffusion.images import ImageDiffusion
+from harness_plugins.diffusion.tables import TableDiffusion
 from harness_plugins.latent_trees.capture import Captured
 from harness_plugins.latent_trees.models import DenseLatentTree, QuadTree
 from harness_plugins.latent_trees.tree import encode
-from harness_plugins.miwae.models import Miwae, NotMiwae
+from harness_plugins.miwae.models import ImageMiwae, NotMiwae, TableMiwae
 from harness_plugins.mnist import Mnist
 from harness_plugins.one_pass.model import OnePass
 from harness_plugins.rbm.model import RestrictedBoltzmann
@@ -45,9 +46,9 @@ from harness_tasks.inpainting.holes import Dropout, Hole
 
 FUSED = partial(DenseLatentTree, fused=True)
 OF_IMAGES = {"dlt": DenseLatentTree, "dlt fused": FUSED, "quadtree": QuadTree, "unet": UNet}
-OF_IMAGES |= {"rbm": RestrictedBoltzmann, "miwae": Miwae, "one-pass": OnePass}
-OF_IMAGES |= {"masked-diffusion": MaskedDiffusion}
-OF_TABLES = {"masked-diffusion": MaskedDiffusion, "miwae": Miwae, "not-miwae": NotMiwae}
+OF_IMAGES |= {"rbm": RestrictedBoltzmann, "miwae": ImageMiwae, "one-pass": OnePass}
+OF_IMAGES |= {"masked-diffusion": ImageDiffusion}
+OF_TABLES = {"masked-diffusion": TableDiffusion, "miwae": TableMiwae, "not-miwae": NotMiwae}
 BATCH, TOLERANCE = 128, 0.02
 
 

@@ -77,5 +77,5 @@ def harness_tasks():
 @harness.hookimpl
 def harness_models():
     if name := os.environ.get("MODEL"):
-        return {"short": cut_short(Registry().find("model", name).load())}
+        return {"short": list(map(cut_short, Registry().find("model", name).load_all()))}
     return {"idle": Idle}

@@ -13,9 +13,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import harness
 
 from ..shared.fences import tamed
+from ..shared.options import Positive
 from ..shared.slots import Floats, Slots, as_prediction
-
-Positive = Annotated[int, Meta(ge=1)]
 
 SMALLEST_LEAF = 5
 MOST_ROWS = 50_000  # that a tree is grown on
@@ -23,11 +22,13 @@ EARLY_TREES = 10  # in a forest that only serves to improve the next round's inp
 
 
 class Chained(harness.Model):
+    """What the models share that grow trees for each column."""
+
     handles = (harness.Table,)
     slots: Slots
 
     def _inputs(self, values: Floats, without: int) -> NDArray[np.float32]:
-        """Standardised, since trees work in single precision."""
+        """Return the other columns, standardised because trees work in single precision."""
         inputs = ((values - self.slots.means) / self.slots.scales).clip(-1e30, 1e30)
         inputs[:, without] = 0
         return inputs.astype(np.float32)
@@ -41,7 +42,7 @@ class Chained(harness.Model):
         )
 
     def _examples(self, train: harness.Table, values: Floats) -> Iterator[tuple[int, Any, Any]]:
-        """Each column that has known cells, with their inputs and targets as they are by then."""
+        """Yield each column that has known cells, with their current inputs and their targets."""
         for at in np.argsort(-train.observed.sum(0), kind="stable").tolist():
             if (known := train.observed[:, at]).any():
                 yield at, self._inputs(values[known], at), values[known, at]
@@ -74,7 +75,7 @@ class Mice(Chained):
     sets: list[dict[int, Donors]]
 
     def fit(self, train: harness.Table, ctx: harness.Context) -> None:
-        """One long chain, whose last rounds each give a set. It settles once, not once a draw."""
+        """Run one long chain, and keep the trees of each of its last rounds as a set."""
         train, self.sets = self._start(train, ctx.rng), []
         values = train.values.copy()
         for at, known in enumerate(train.observed.T):

@@ -4,5 +4,10 @@ import harness
 
 
 @harness.hookimpl
-def harness_models() -> dict[str, str]:
-    return {"masked-diffusion": f"{__name__}.model:MaskedDiffusion"}
+def harness_models() -> dict[str, list[str]]:
+    return {
+        "masked-diffusion": [
+            f"{__name__}.images:ImageDiffusion",
+            f"{__name__}.tables:TableDiffusion",
+        ]
+    }

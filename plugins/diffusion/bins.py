@@ -62,18 +62,18 @@ class Bins:
         )
 
     def straightened(self, values: Floats) -> Floats:
-        """(..., column) on a standard scale with little skew: a logarithm where that removes it."""
+        """Return (..., column) on a standard scale, after a logarithm where that removes skew."""
         origin, unit, centre, spread = self.bends.T
         return (np.arcsinh((values - origin) / unit) * np.sign(unit) - centre) / spread
 
     def places(self, values: Floats) -> NDArray[np.float32]:
-        """Where each of (row, column) lies among the means of its column's bins."""
+        """Return where each of (row, column) lies among the means of its column's bins."""
         columns = zip(values.T, self.means, self.counts, strict=True)
         found = [np.interp(one, means[:count], np.arange(count)) for one, means, count in columns]
         return np.stack(found, 1, dtype=np.float32)
 
     def indices(self, values: Floats) -> NDArray[np.intp]:
-        """The bin of each of (row, column)."""
+        """Return the bin of each of (row, column)."""
         return np.stack(list(map(np.searchsorted, self.edges[:, 1:], values.T)), 1)
 
 
@@ -102,7 +102,7 @@ def _column(known: Floats, categories: int) -> dict[str, Floats]:
 
 
 def _starts(known: Floats) -> NDArray[np.intp]:
-    """Where each bin starts among the sorted values. Bins are finer in the tails."""
+    """Return where each bin starts among the sorted values. Bins are finer in the tails."""
     _, starts, counts = np.unique(known, return_index=True, return_counts=True)
     if len(starts) <= MOST_BINS:
         return starts
@@ -113,7 +113,7 @@ def _starts(known: Floats) -> NDArray[np.intp]:
 
 
 def _bend(known: Floats) -> Floats:
-    """Of logarithms from either end of the values, the one that leaves the least skew."""
+    """Return the terms of the logarithm, from either end of the values, that leaves least skew."""
     scale = known.std() if known[0] < known[-1] else 1.0
     ends = (known[0], scale), (known[-1], -scale)
     options = [(end - bend * way, bend * way / 2) for bend in BENDS[::-1] for end, way in ends]

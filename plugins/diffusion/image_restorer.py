@@ -13,6 +13,8 @@ MOST_KNOTS = 32
 
 
 class Restorer(Backbone):
+    """A U-Net that gives a distribution over the levels of each wanted value."""
+
     def __init__(self, channels: int, rows: int, columns: int, levels: int, width: int) -> None:
         super().__init__(2, channels, rows, columns, levels, width)
         self.neck = nn.Linear(width, HEAD_WIDTH)
@@ -21,11 +23,11 @@ class Restorer(Backbone):
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def matrices(self) -> list[Tensor]:
-        """The weights that map features to features."""
+        """Return the weights that map features to features."""
         return [one for one in (*self.body.parameters(), self.neck.weight) if one.ndim > 1]
 
     def forward(self, shades: Tensor, shown: Tensor, wanted: Tensor) -> Tensor:
-        """Logits by (wanted value, level). The inputs are (image, channel, row, column)."""
+        """Return logits by (wanted value, level). The inputs are (image, channel, row, column)."""
         cells = self.cells((2 * shades - 1) * shown, ~shown)
         # The head runs only where something is wanted, which is a small part of most images.
         image, channel, row, column = wanted.nonzero().T
@@ -39,7 +41,7 @@ class Restorer(Backbone):
 
 
 def _basis(levels: int) -> Tensor:
-    """Turns knots into levels: (knot, level). Beyond `MOST_KNOTS`, logits are interpolated.
+    """Return the matrix (knot, level) that interpolates logits from at most `MOST_KNOTS` knots.
 
     Black and white keep knots of their own, since images often pile up at both.
     """

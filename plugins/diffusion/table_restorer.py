@@ -34,6 +34,8 @@ class Cells(NamedTuple):
 
 
 class TableRestorer(Sized):
+    """A perceptron that gives a distribution over the bins of each wanted cell."""
+
     categorical: Tensor  # (column,)
     freedom: Tensor  # (column,): how much its free logits count
     edges: Tensor  # (column, bin + 1), on the straightened scale
@@ -77,12 +79,12 @@ class TableRestorer(Sized):
             self.register_buffer(name, tensor, persistent=False)
 
     def matrices(self) -> list[Tensor]:
-        """The weights that lead to features."""
+        """Return the weights that lead to features."""
         layers = self.cells, self.codes, *self.firsts, *self.seconds
         return [layer.get_parameter("weight") for layer in layers]
 
     def forward(self, cells: Cells) -> Tensor:
-        """Logits by (wanted cell, bin)."""
+        """Return logits by (wanted cell, bin)."""
         features = self._features(cells)
         row, column = cells.wanted.nonzero().T
         shift, widening = (self.adjust(features) / 4).unflatten(1, (2, -1))[row, :, column].T
@@ -96,7 +98,8 @@ class TableRestorer(Sized):
         return self.prior[column] + masses * ~self.categorical[column, None] + free
 
     def _features(self, cells: Cells) -> Tensor:
-        """A number fills its column's slots up to its place, and a category only its own."""
+        """Return the features of each row."""
+        # A number fills its column's slots up to its place, and a category only its own.
         passed = cells.places[:, self.column] - self.rank
         code = torch.where(self.categorical[self.column], passed == 0, passed.clamp(0, 1))
         code = (code - self.usual) * self.gain * cells.shown[:, self.column]
@@ -114,7 +117,7 @@ class TableRestorer(Sized):
 
 
 def _log_masses(edges: Tensor) -> Tensor:
-    """Of a standard logistic distribution between neighbouring edges."""
+    """Return the log mass of a standard logistic distribution between neighbouring edges."""
     below = functional.logsigmoid(edges)
     gaps = (edges[:, :-1] - edges[:, 1:]).clamp(max=-1e-6)
     return below[:, 1:] + (below - edges)[:, :-1] + torch.log(-torch.expm1(gaps))

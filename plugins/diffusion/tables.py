@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any
 
 import numpy as np
 import torch
+from msgspec import Meta
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 from torch import Tensor
@@ -18,7 +18,8 @@ from ..shared import normal
 from ..shared.fences import tamed
 from ..shared.neural.muon import with_adam
 from ..shared.neural.storage import restore, store
-from ..shared.neural.training import Settings, schedule
+from ..shared.neural.training import Epochs, MuonRate, schedule
+from ..shared.options import Positive
 from ..shared.slots import as_prediction
 from .bins import DONORS, Bins, Floats
 from .table_restorer import Cells, TableRestorer
@@ -33,60 +34,70 @@ WIDTHS = 64, 64, 64, 128, 160
 BATCHES = 128, 128, 128, 256, 512
 MOST_CELLS = 12_000  # in a batch
 
-RATE, MOMENTUM, WEIGHT_DECAY = 0.035, 0.9, 0.15
+MOMENTUM, WEIGHT_DECAY = 0.9, 0.15
 HIDDEN_SHARES = 0.05, 0.45  # the range of the further share that a row hides in training
 ENTROPY_WEIGHT = 0.3  # against the continuous ranked probability score
 FOLDS, FOLDED_BELOW = 5, 200  # rows for each column, below which a Gaussian flatters its own rows
 MOST_HELD_OUT, LAST_SHARE = 800, 0.2
 TEMPERATURES = 0.75, 0.9, 1.1, 1.3, 1.6
 CALIBRATED_CELLS = 20_000
-PASSES = 24
 
 Gaussian = tuple[Any, Any]  # the mean and the precision of the straightened numbers
 
 
-@dataclass
-class TableDiffusion:
+class TableDiffusion(harness.Model):
+    """A network that corrects a Gaussian's guess at each hidden cell, and draws cell by cell."""
+
+    width: Annotated[
+        Positive | None, Meta(description="Features. By default, more rows get more of them.")
+    ] = None
+    epochs: Epochs = None
+    batch_size: Annotated[
+        Positive | None, Meta(description="Rows in a training step. By default, 128 to 512.")
+    ] = None
+    learning_rate: MuonRate = 0.035
+    steps: Annotated[Positive, Meta(description="The most passes of the network for a draw.")] = 24
+
+    handles = (harness.Table,)
+    query_options = ("steps",)
     bins: Bins
     gaussian: Gaussian
     network: TableRestorer
-    temperature: float = 1.0
+    temperature: float
 
-    @staticmethod
-    def accept(train: harness.Table) -> None:
+    def accept(self, train: harness.Table) -> None:
         if (count := len(train.columns)) > MOST_COLUMNS:
             raise harness.UsageError(f"It takes {MOST_COLUMNS} columns, and this has {count:,}.")
 
-    @classmethod
-    def fitted(cls, train: harness.Table, given: Settings, ctx: harness.Context) -> Self:
+    def fit(self, train: harness.Table, ctx: harness.Context) -> None:
         """Train without a few rows, set the temperature on those, and then finish on all."""
         (count, columns), bins = train.values.shape, Bins.of(train)
         train = tamed(train, bins.fences)
         updates, width, size = (
             round(np.interp(np.log(count), np.log(ROWS), one)) for one in (UPDATES, WIDTHS, BATCHES)
         )
-        size = given.batch_size or min(size, max(MOST_CELLS // columns, 32))
-        updates = math.ceil(given.epochs * count / size) if given.epochs else updates
+        size = self.batch_size or min(size, max(MOST_CELLS // columns, 32))
+        updates = math.ceil(self.epochs * count / size) if self.epochs else updates
         network = TableRestorer(
-            columns, int(bins.counts.sum()), given.width or width // 16 * 16, count
+            columns, int(bins.counts.sum()), self.width or width // 16 * 16, count
         )
         network.adopt(bins)
         order, whole = ctx.rng.permutation(count), _gaussian(bins, train, ctx.rng)
-        model, folds = cls(bins, whole, network.to(ctx.device)), [(order, whole)]
+        self.bins, self.network, self.temperature = bins, network.to(ctx.device), 1.0
+        folds = [(order, whole)]
         if 2 * FOLDS <= count < FOLDED_BELOW * columns:
             parts = np.array_split(order, FOLDS)
             folds = [(p, _gaussian(bins, train[np.setdiff1d(order, p)], ctx.rng)) for p in parts]
-        held, rate = min(count // FOLDS, MOST_HELD_OUT), given.learning_rate or RATE
+        held, rate = min(count // FOLDS, MOST_HELD_OUT), self.learning_rate
         first = [(folds[0][0][held:], folds[0][1]), *folds[1:]]
-        model._train(
+        self._train(
             train, [fold for fold in first if len(fold[0]) > 1] or folds, updates, size, rate, ctx
         )
         if held:
-            model.temperature = cls(bins, folds[0][1], network)._calibrated(
-                train[order[:held]], ctx
-            )
-        model._train(train, folds, math.ceil(LAST_SHARE * updates), size, LAST_SHARE * rate, ctx)
-        return model
+            self.gaussian = folds[0][1]
+            self.temperature = self._calibrated(train[order[:held]], ctx)
+        self._train(train, folds, math.ceil(LAST_SHARE * updates), size, LAST_SHARE * rate, ctx)
+        self.gaussian = whole
 
     @torch.no_grad()
     def predict(self, table: harness.Table, ctx: harness.Context) -> Floats:
@@ -101,15 +112,17 @@ class TableDiffusion:
         return as_prediction(values, table)
 
     @torch.no_grad()
-    def sample(
-        self, table: harness.Table, draws: int, steps: int | None, ctx: harness.Context
-    ) -> Floats:
-        """Each pass draws a row's next cell, or several if it has more than there are passes."""
+    def sample(self, table: harness.Table, draws: int, ctx: harness.Context) -> Floats:
+        return self._drawn(table, draws, self.steps, ctx)
+
+    @torch.no_grad()
+    def _drawn(self, table: harness.Table, draws: int, steps: int, ctx: harness.Context) -> Floats:
+        """Draw a row's next cell in each pass, or several if it has more than there are passes."""
         tame = tamed(table, self.bins.fences)
         values, shown = np.tile(tame.values, (draws, 1)), np.tile(tame.observed, (draws, 1))
         times, uniform, donor = ctx.rng.random((3, *values.shape))
         turns, counts = np.where(shown, 2, times).argsort(1).argsort(1), (~shown).sum(1)[:, None]
-        turns = np.where(shown, -1, turns * counts.clip(0, steps or PASSES) // counts.clip(1))
+        turns = np.where(shown, -1, turns * counts.clip(0, steps) // counts.clip(1))
         for turn in range(turns.max() + 1):
             due = turns == turn
             rows, column = due.any(1), due.nonzero()[1]
@@ -127,15 +140,12 @@ class TableDiffusion:
         rest["temperature"] = np.array([self.temperature])
         save_file(vars(self.bins) | rest, Path(folder, FILE))
 
-    @classmethod
-    def loaded(cls, folder: Path) -> Self:
-        state, network = load_file(Path(folder, FILE)), restore(TableRestorer, folder)
-        gaussian, temperature = (
-            (state.pop("mean"), state.pop("precision")),
-            state.pop("temperature"),
-        )
-        network.adopt(bins := Bins(**state))
-        return cls(bins, gaussian, network.eval(), temperature.item())
+    def load(self, folder: Path) -> None:
+        state = load_file(Path(folder, FILE))
+        self.gaussian = state.pop("mean"), state.pop("precision")
+        self.temperature = state.pop("temperature").item()
+        self.bins, self.network = Bins(**state), restore(TableRestorer, folder).eval()
+        self.network.adopt(self.bins)
 
     def _train(
         self,
@@ -172,7 +182,7 @@ class TableDiffusion:
         network.eval()
 
     def _calibrated(self, unseen: harness.Table, ctx: harness.Context) -> float:
-        """The temperature at which two draws are as far from each other as from the truth."""
+        """Return the temperature at which draws are as far from each other as from the truth."""
         truth = unseen[np.resize(np.arange(len(unseen)), CALIBRATED_CELLS // len(unseen.columns))]
         shown = truth.keep(ctx.rng.random(truth.values.shape) > HIDDEN_SHARES[1] / 3)
         seed, excess = ctx.rng.integers(2**32), []
@@ -183,8 +193,11 @@ class TableDiffusion:
             return (np.where(truth.unordered, some != others, gaps**2) * truth.observed).mean()
 
         for self.temperature in TEMPERATURES:
-            draws = self.sample(
-                shown, 2, None, harness.Context(np.random.default_rng(seed), ctx.device)
+            draws = self._drawn(
+                shown,
+                2,
+                TableDiffusion.steps,
+                harness.Context(np.random.default_rng(seed), ctx.device),
             )
             excess.append(apart(*draws) - apart(draws, truth.values))
         return float(np.interp(0, np.maximum.accumulate(excess), TEMPERATURES))
@@ -192,7 +205,7 @@ class TableDiffusion:
     def _cells(
         self, values: Floats, shown: harness.Mask, wanted: harness.Mask, gaussian: Gaussian
     ) -> list[NDArray[Any]]:
-        """The fields of `Cells`, as arrays."""
+        """Return the fields of `Cells`, as arrays."""
         (mean, precision), numeric = gaussian, ~self.bins.categorical
         known, numbers = shown[:, numeric], _numbers(self.bins, values)
         parts = list(normal.conditionals(numbers - mean, known, precision))
@@ -223,7 +236,7 @@ def _gaussian(bins: Bins, rows: harness.Table, rng: np.random.Generator) -> Gaus
 
 
 def _loss(logits: Tensor, truth: Tensor, gaps: Tensor, categorical: Tensor) -> Tensor:
-    """The continuous ranked probability score as the task has it, and some cross-entropy."""
+    """Return the mean continuous ranked probability score, plus some cross-entropy."""
     log_chances = logits.log_softmax(1)
     chances, of_truth = log_chances.exp(), log_chances.gather(1, truth[:, None])[:, 0]
     below = truth[:, None] <= torch.arange(logits.shape[1], device=truth.device)

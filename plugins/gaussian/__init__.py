@@ -4,5 +4,8 @@ import harness
 
 
 @harness.hookimpl
-def harness_models() -> dict[str, str]:
-    return {"gaussian": f"{__name__}.images:Gaussian", "mixture": f"{__name__}.mixture:Mixture"}
+def harness_models() -> dict[str, str | list[str]]:
+    return {
+        "gaussian": [f"{__name__}.images:ImageGaussian", f"{__name__}.tables:TableGaussian"],
+        "mixture": f"{__name__}.mixture:Mixture",
+    }

@@ -1,4 +1,4 @@
-"""`gaussian` for tables: a Gaussian copula, fitted by EM, with a slot for each category."""
+"""A Gaussian copula of a table, fitted by EM, with a slot for each category."""
 
 from dataclasses import dataclass, fields
 from typing import Any, Self
@@ -14,8 +14,6 @@ from ..shared.fences import tamed
 from ..shared.slots import Floats, Slots, as_draws, as_prediction
 from .margins import Margin, looks_normal
 
-MOST_SLOTS = 1000
-
 # The trial fits that choose between a column's two margins.
 TRIAL_ROWS, TRIAL_ROUNDS = 2000, 10
 TRIAL_CELLS, TRIAL_SHARE = 20_000, 0.2  # that are asked about, and the share of them that is hidden
@@ -23,7 +21,9 @@ LEVELS = (np.arange(16) + 0.5) / 16  # of the quantiles that are scored
 
 
 @dataclass(frozen=True)
-class TableGaussian:
+class Copula:
+    """One Gaussian over the scores of a table's numbers and the slots of its categories."""
+
     slots: Slots
     margins: dict[int, Margin]  # by column. A column without one is as its slots have it.
     mean: NDArray[Any]  # (slot,)
@@ -59,7 +59,7 @@ class TableGaussian:
         return as_prediction(values, table)
 
     def sample(self, table: harness.Table, draws: int, rng: np.random.Generator) -> Floats:
-        """Categories first, each by its expected slots, and then the numbers given those."""
+        """Draw each category by its expected slots, and then the numbers given the categories."""
         uniform = rng.random((draws, *table.values.shape))
         centres = self._moments(table)[0][None].repeat(draws, 0)
         chosen = as_prediction(self.slots.decode(centres, uniform), table)
@@ -148,7 +148,7 @@ def _chosen_margins(
     shown = truth.keep(rng.random(truth.values.shape) > TRIAL_SHARE)
 
     def errors(margins: dict[int, Margin]) -> Floats:
-        model = TableGaussian.with_margins(rows, slots, margins, ridge, rng, TRIAL_ROUNDS)
+        model = Copula.with_margins(rows, slots, margins, ridge, rng, TRIAL_ROUNDS)
         return model.errors(truth, shown)
 
     of_ranked, of_straight = errors(ranked), errors(straight)

@@ -1,4 +1,4 @@
-"""One multivariate Gaussian over all pixels, or over all of a table's columns."""
+"""`gaussian` for images: one multivariate Gaussian over all pixels."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,15 +15,12 @@ from scipy.linalg import cho_solve, cholesky, solve_triangular
 import harness
 
 from ..shared.pixels import BLOCK, flat, pixel_means
-from ..shared.slots import Slots
-from .copula import MOST_SLOTS, TableGaussian
 
 MOST_PIXELS = 8192  # half a gigabyte for each matrix
 NOISE_RIDGE = 8
 MOST_KEPT = 2**24  # entries of the factors that are kept for the next call
 
 Floats = NDArray[np.float64]
-Data = harness.Images | harness.Table
 
 
 @dataclass(frozen=True)
@@ -35,7 +32,7 @@ class Conditional:
     root: Floats  # upper triangular; root.T @ root is the precision
 
 
-class Gaussian(harness.Model):
+class ImageGaussian(harness.Model):
     """One Gaussian over all pixels or columns, conditioned exactly on those observed."""
 
     ridge: Annotated[
@@ -43,49 +40,35 @@ class Gaussian(harness.Model):
         Meta(ge=1e-06, description="The least that is added to each eigenvalue of the covariance."),
     ] = 0.003
 
-    handles = (harness.Images, harness.Table)
+    handles = (harness.Images,)
     mean: Floats  # (pixel,)
     precision: Floats  # (pixel, pixel)
-    table: TableGaussian
     _roots: dict[bytes, Floats]  # by the hidden pixels: holes recur, in a chunk and between them
 
-    def accept(self, train: Data) -> None:
-        if isinstance(train, harness.Table):
-            if (count := len(Slots.of(train).columns)) > MOST_SLOTS:
-                raise harness.UsageError(
-                    f"It is limited to {MOST_SLOTS:,} numbers and categories together, and this "
-                    f"has {count:,}."
-                )
-        elif (pixels := train.values[0].size) > MOST_PIXELS:
+    def accept(self, train: harness.Images) -> None:
+        if (pixels := train.values[0].size) > MOST_PIXELS:
             raise harness.UsageError(
                 f"A full covariance is limited to {MOST_PIXELS:,} values per image, and these "
                 f"have {pixels:,}. Use smaller images."
             )
 
-    def fit(self, train: Data, ctx: harness.Context) -> None:
-        if isinstance(train, harness.Table):
-            self.table = TableGaussian.fitted(train, self.ridge, ctx.rng)
-            return
+    def fit(self, train: harness.Images, ctx: harness.Context) -> None:
         self.mean, self._roots = pixel_means(train), {}
         covariance = pairwise_covariance(train, self.mean, ctx)
-        # One step, which takes a minute for the largest images.
+        # This is one step, but it gets a progress bar: the largest images take a minute.
         ((variances, axes),) = map(np.linalg.eigh, ctx.progress([covariance], "eigenvectors"))
         # Each entry comes from other images, so the estimate can have negative variances.
         # They measure its noise, which few images or scattered holes make far larger than `ridge`.
         noise = -NOISE_RIDGE * variances.clip(max=0).mean()
         self.precision = axes / (variances.clip(0) + max(self.ridge, noise)) @ axes.T
 
-    def predict(self, images: Data, ctx: harness.Context) -> Floats:
-        if isinstance(images, harness.Table):
-            return self.table.predict(images)
+    def predict(self, images: harness.Images, ctx: harness.Context) -> Floats:
         filled = flat(images.scaled()).astype(np.float64)
         for conditional in self._conditionals(images):
             filled[conditional.place] = conditional.means
         return filled.clip(0, 1).reshape(images.values.shape)
 
-    def sample(self, images: Data, draws: int, ctx: harness.Context) -> NDArray[Any]:
-        if isinstance(images, harness.Table):
-            return self.table.sample(images, draws, ctx.rng)
+    def sample(self, images: harness.Images, draws: int, ctx: harness.Context) -> NDArray[Any]:
         filled = flat(images.scaled())[None].repeat(draws, 0)  # (draw, image, pixel)
         noise = ctx.rng.standard_normal(filled.shape)
         for conditional in self._conditionals(images):
@@ -99,21 +82,18 @@ class Gaussian(harness.Model):
         return levels.reshape(draws, *images.values.shape)
 
     def save(self, folder: Path) -> None:
-        if hasattr(self, "table"):
-            state = self.table.state()
-        else:
-            state = {"mean": self.mean, "precision": self.precision}
+        state = {"mean": self.mean, "precision": self.precision}
         save_file(state, Path(folder, "model.safetensors"))
 
     def load(self, folder: Path) -> None:
         state = load_file(Path(folder, "model.safetensors"))
-        if "sizes" in state:
-            self.table = TableGaussian.from_state(state)
-        else:
-            self.mean, self.precision, self._roots = state["mean"], state["precision"], {}
+        self.mean, self.precision, self._roots = state["mean"], state["precision"], {}
 
     def _conditionals(self, images: harness.Images) -> Iterator[Conditional]:
-        """Through the precision, so that only a matrix the size of the hole is factorised."""
+        """Yield the distribution of the hidden pixels for each distinct mask.
+
+        It works from the precision, so that only a matrix the size of the hole is factorised.
+        """
         observed = flat(images.observed)
         pull = ((flat(images.scaled()) - self.mean) * observed) @ self.precision
         by_mask = defaultdict(list)
@@ -136,7 +116,7 @@ class Gaussian(harness.Model):
 
 
 def pairwise_covariance(images: harness.Images, mean: Floats, ctx: harness.Context) -> Floats:
-    """Each entry is taken over the images that show both of its pixels, and is 0 if none does."""
+    """Return each pair of pixels' covariance over the images that show both, or 0 if none does."""
     products, counts = np.zeros((2, len(mean), len(mean)))
     for start in ctx.progress(range(0, len(images), BLOCK), "covariances"):
         block = images[start : start + BLOCK]

@@ -17,7 +17,7 @@ NODES = np.linspace(-4.5, 4.5, 128)  # standard deviations, at which a mean is i
 
 @dataclass(frozen=True)
 class Margin:
-    """Two increasing broken lines. The way back stays within the known values."""
+    """An increasing map from a column's values to scores, and one back into the known values."""
 
     forward: Floats  # (2, knot): values, and their scores
     backward: Floats  # (2, knot): scores, and their values

@@ -18,7 +18,7 @@ from scipy.special import softmax
 import harness
 
 from ..shared.pixels import flat
-from .images import Floats, Gaussian
+from .images import Floats, ImageGaussian
 
 MOST_VALUES = 1024  # of an image
 MOST_EXAMPLES = 60_000
@@ -85,9 +85,9 @@ class Mixture(harness.Model):
         vars(self).update(load_file(Path(folder, "model.safetensors")))
 
     def _posteriors(self, images: harness.Images) -> Iterator[tuple[int, Any, Floats, Floats, Any]]:
-        """For each image with a hole: its places, and the weight, mean and root of a few classes.
+        """Yield each image with a hole, its hidden places, and some weights, means and roots.
 
-        Those are the classes that fit best once the Gaussian of all images has filled the hole.
+        Those belong to the classes that fit best once the Gaussian of all images fills the hole.
         """
 
         @functools.lru_cache(len(self.precisions))  # images in a row often have the same hole
@@ -97,7 +97,7 @@ class Mixture(harness.Model):
             return dpotrf(block.T, lower=True, clean=False, overwrite_a=True)[0]
 
         def solved(number: int, hidden: NDArray[np.intp], pull: Floats) -> tuple[Any, Floats]:
-            """The Cholesky root of a class's precision over the hole, and `pull` over that."""
+            """Return the Cholesky root of a class's precision in the hole, and solve for `pull`."""
             root = factored(int(number), hidden.tobytes())
             return root, dpotrs(root, pull, lower=True)[0]
 
@@ -122,15 +122,16 @@ class Mixture(harness.Model):
 
 
 def _complete(train: harness.Images, ctx: harness.Context) -> NDArray[np.float32]:
-    """The complete images. If they are few, all, with draws of one Gaussian in their holes."""
+    """Return the complete images or, if those are few, images that one Gaussian has completed."""
     if 4 * (whole := flat(train.observed).all(1)).sum() >= len(train):
         return train[whole].scaled()
-    (gaussian := Gaussian()).fit(train, ctx)  # type: ignore[call-arg]
+    (gaussian := ImageGaussian()).fit(train, ctx)  # type: ignore[call-arg]
     some = train[: MOST_EXAMPLES // 6]
     return some.holding(gaussian.sample(some, 1, ctx)[0]).scaled()
 
 
 def _classes(shades: NDArray[np.float32], directions: int) -> NDArray[np.intp]:
+    """Return each image's class, from its contrast and the main direction of its edges."""
     grey = shades.mean(1)
     slopes = np.diff(grey, axis=2)[:, 1:] + 1j * np.diff(grey, axis=1)[:, :, 1:]
     strength = np.square(abs(slopes)).sum((1, 2))

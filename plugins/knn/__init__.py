@@ -4,5 +4,5 @@ import harness
 
 
 @harness.hookimpl
-def harness_models() -> dict[str, str]:
-    return {"knn": f"{__name__}.neighbours:NearestNeighbours"}
+def harness_models() -> dict[str, list[str]]:
+    return {"knn": [f"{__name__}.models:ImageNeighbours", f"{__name__}.models:TableNeighbours"]}

@@ -1,22 +1,16 @@
-"""Nearest neighbours among incomplete examples."""
+"""Distances between incomplete examples, and means over the nearest ones."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
-from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any
 
 import numpy as np
-from msgspec import Meta
 from numpy.typing import NDArray
-from safetensors.numpy import load_file, save_file
 
 import harness
 
-from ..shared.pixels import BLOCK, flat
-from ..shared.slots import Slots, as_prediction
-
-Data = harness.Images | harness.Table
+from ..shared.pixels import BLOCK
 
 MOST_DISTANCES = 2**25  # that are held at a time
 
@@ -28,96 +22,62 @@ class Points:
     values: NDArray[Any]
     observed: harness.Mask
 
-    @classmethod
-    def of(cls, data: Data, slots: Slots | None) -> Self:
-        if isinstance(data, harness.Table):
-            assert slots
-            values, observed = slots.encode(data)
-            return cls(values.astype(np.float32), np.ascontiguousarray(observed))
-        return cls(flat(data.values), flat(data.observed))
-
     @cached_property
     def most(self) -> float:
         return self.values.max()
 
     @cached_property
     def masks(self) -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
-        """For each block, an example of each distinct mask, and each example's among those."""
+        """For each block: one example with each distinct mask, and which of those each one has."""
         packed = np.packbits(self.observed, 1).view(f"S{-(-self.observed.shape[1] // 8)}")[:, 0]
         blocks = np.split(packed, range(BLOCK, len(packed), BLOCK))
         return [np.unique(one, return_index=True, return_inverse=True)[1:] for one in blocks]
 
 
-class NearestNeighbours(harness.Model):
-    """Each hidden value is its mean over the nearest training examples that show it."""
+def filled_by_neighbours(
+    points: Points, train: Points, neighbours: int, weights: NDArray[np.float64] | None = None
+) -> NDArray[np.float32]:
+    """Return the values, with each hidden one its mean over the nearest examples that show it.
 
-    neighbours: Annotated[
-        int, Meta(ge=1, description="Training examples that are averaged for a value.")
-    ] = 20
+    `weights` says how much each value counts in a distance.
+    """
+    filled, step = points.values.astype(np.float32), max(MOST_DISTANCES // len(train.values), 1)
+    for rows in (np.s_[start : start + step] for start in range(0, len(filled), step)):
+        some = Points(points.values[rows], points.observed[rows])
+        found = distances(some, train, weights)
+        for values, known, distance in zip(filled[rows], some.observed, found, strict=True):
+            values[~known] = _average(train, np.flatnonzero(~known), distance, neighbours)
+    return filled
 
-    handles = (harness.Images, harness.Table)
-    query_options = ("neighbours",)
-    train: Points
-    slots: Slots | None  # of a table
 
-    def fit(self, train: Data, ctx: harness.Context) -> None:
-        self.slots = Slots.of(train) if isinstance(train, harness.Table) else None
-        self.train = Points.of(train, self.slots)
+def _average(
+    train: Points, places: NDArray[np.intp], distance: NDArray[np.float32], neighbours: int
+) -> NDArray[Any]:
+    """Return the mean at each place over the nearest training examples that show it.
 
-    def predict(self, data: Data, ctx: harness.Context) -> NDArray[Any]:
-        points, step = Points.of(data, self.slots), max(MOST_DISTANCES // len(self.train.values), 1)
-        filled = points.values.astype(np.float32)
-        # A category counts as one value, however many slots it has.
-        weights = 1 / self.slots.sizes.clip(1)[self.slots.columns] if self.slots else None
-        for rows in (np.s_[start : start + step] for start in range(0, len(filled), step)):
-            some = Points(points.values[rows], points.observed[rows])
-            found = distances(some, self.train, weights)
-            for values, known, distance in zip(filled[rows], some.observed, found, strict=True):
-                values[~known] = self._average(np.flatnonzero(~known), distance)
-        if isinstance(data, harness.Table):
-            assert self.slots
-            return as_prediction(self.slots.decode(np.nan_to_num(filled)), data)
-        return np.nan_to_num(filled / (data.levels - 1), nan=0.5).reshape(data.values.shape)
-
-    def save(self, folder: Path) -> None:
-        state = {"values": self.train.values, "observed": self.train.observed}
-        state |= vars(self.slots) if self.slots else {}
-        save_file(
-            {n: np.ascontiguousarray(a) for n, a in state.items()},
-            Path(folder, "model.safetensors"),
-        )
-
-    def load(self, folder: Path) -> None:
-        state = load_file(Path(folder, "model.safetensors"))
-        self.train = Points(flat(state.pop("values")), flat(state.pop("observed")))
-        self.slots = Slots(**state) if "sizes" in state else None
-
-    def _average(self, places: NDArray[np.intp], distance: NDArray[np.float32]) -> NDArray[Any]:
-        """Look at ever more of the nearest examples, until each value is shown by enough of them.
-
-        One that no comparable example shows gets its mean over all, or NaN if none shows it.
-        """
-        values, observed = self.train.values, self.train.observed
-        totals, counts = np.zeros((2, len(places)))
-        short = np.arange(len(places))
-        comparable, reach = int(np.count_nonzero(distance < np.inf)), 0
-        while len(short) and reach < comparable:
-            reach = min(4 * max(reach, self.neighbours), comparable)
-            near = _nearest(distance, reach)
-            shown = observed[near][:, places[short]]
-            donors = shown & (shown.cumsum(0, np.int32) <= self.neighbours)
-            totals[short] = (values[near][:, places[short]] * donors).sum(0, float)
-            counts[short] = donors.sum(0)
-            short = short[counts[short] < self.neighbours]
-        if (none := counts == 0).any():
-            totals[none], counts[none] = (
-                a[:, places[none]].sum(0, float) for a in (values, observed)
-            )
-        return np.where(counts > 0, totals / counts.clip(1), np.nan)
+    The search widens until each place is shown often enough. A place that no comparable example
+    shows gets its mean over all examples, or NaN if none shows it.
+    """
+    values, observed = train.values, train.observed
+    totals, counts = np.zeros((2, len(places)))
+    short = np.arange(len(places))
+    comparable, reach = int(np.count_nonzero(distance < np.inf)), 0
+    while len(short) and reach < comparable:
+        reach = min(4 * max(reach, neighbours), comparable)
+        near = _nearest(distance, reach)
+        shown = observed[near][:, places[short]]
+        donors = shown & (shown.cumsum(0, np.int32) <= neighbours)
+        totals[short] = (values[near][:, places[short]] * donors).sum(0, float)
+        counts[short] = donors.sum(0)
+        short = short[counts[short] < neighbours]
+    if (none := counts == 0).any():
+        totals[none], counts[none] = (a[:, places[none]].sum(0, float) for a in (values, observed))
+    return np.where(counts > 0, totals / counts.clip(1), np.nan)
 
 
 def _nearest(distance: NDArray[np.float32], count: int) -> NDArray[np.intp]:
-    """In order, with the earlier of equals first. A sample bounds the search from above."""
+    """Return the indices of the smallest distances in order, with the earlier of equals first."""
+    # A sample gives an upper bound, which spares most of the search.
     sample = distance[:: max(min(len(distance) // (4 * count), 16), 1)]
     near = np.flatnonzero(distance <= np.partition(sample, count - 1)[count - 1])
     near = near[distance[near] <= np.partition(distance[near], count - 1)[count - 1]]
@@ -125,9 +85,9 @@ def _nearest(distance: NDArray[np.float32], count: int) -> NDArray[np.intp]:
 
 
 def distances(points: Points, train: Points, weights: Any = None) -> NDArray[np.float32]:
-    """(example, training example): the mean squared difference over the values that both show.
+    """Return the mean squared difference over the shared values, by (example, training example).
 
-    Infinite where there is no such value. Hidden values are 0, so products need no masking.
+    It is infinite where two share no value. Hidden values are 0, so products need no masking.
     """
     values, observed = (array.astype(np.float32) for array in (points.values, points.observed))
     counted = observed if weights is None else observed * weights.astype(np.float32)

@@ -14,7 +14,7 @@ from torch import Tensor
 
 import harness
 
-from ..mean.images import Mean
+from ..mean.images import ImageMean
 from .figures import figures
 from .geometry import Geometry, depth_for
 from .learning import Recipe, learn
@@ -220,7 +220,7 @@ class DenseLatentTree(LatentTree):
 
     def fit(self, train: harness.Images, ctx: harness.Context) -> None:
         super().fit(train, ctx)
-        (floor := Mean()).fit(train[:: len(train) // HISTOGRAM_IMAGES + 1], ctx)  # type: ignore[call-arg]
+        (floor := ImageMean()).fit(train[:: len(train) // HISTOGRAM_IMAGES + 1], ctx)  # type: ignore[call-arg]
         self.histograms = torch.from_numpy(floor.probabilities).log().float().flatten(0, 2)
 
     def _state(self) -> dict[str, Tensor]:

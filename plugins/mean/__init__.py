@@ -4,5 +4,5 @@ import harness
 
 
 @harness.hookimpl
-def harness_models() -> dict[str, str]:
-    return {"mean": f"{__name__}.images:Mean"}
+def harness_models() -> dict[str, list[str]]:
+    return {"mean": [f"{__name__}.images:ImageMean", f"{__name__}.tables:TableMean"]}

@@ -4,5 +4,8 @@ import harness
 
 
 @harness.hookimpl
-def harness_models() -> dict[str, str]:
-    return {"miwae": f"{__name__}.models:Miwae", "not-miwae": f"{__name__}.models:NotMiwae"}
+def harness_models() -> dict[str, str | list[str]]:
+    return {
+        "miwae": [f"{__name__}.models:ImageMiwae", f"{__name__}.models:TableMiwae"],
+        "not-miwae": f"{__name__}.models:NotMiwae",
+    }

@@ -25,7 +25,7 @@ MOST_LOG_SCALE = 1  # of a proposal. The prior's is 0, and an unfamiliar input c
 
 
 class Autoencoder(Sized):
-    """For images."""
+    """An encoder and a decoder of images, with the shades end to end."""
 
     def __init__(self, values: int, levels: int, width: int, latent: int) -> None:
         super().__init__(values, levels, width, latent)
@@ -36,6 +36,7 @@ class Autoencoder(Sized):
     def weigh(
         self, data: Any, particles: int, ctx: harness.Context, widening: float = 1
     ) -> tuple[Tensor, Any]:
+        """Draw codes for each example. Return their log weights, and what they decode to."""
         values, observed = self.inputs(data, ctx.device)
         noise = ctx.rng.standard_normal((len(data), particles, self.latent), np.float32)
         return self(values, observed, torch.from_numpy(noise).to(values), widening)
@@ -43,7 +44,7 @@ class Autoencoder(Sized):
     def forward(
         self, values: Tensor, observed: Tensor, noise: Tensor, widening: float
     ) -> tuple[Tensor, Any]:
-        """Each particle's log p(observed values, code) / q(code), and its values' distribution.
+        """Return each particle's log p(observed values, code) / q(code), and what it decodes to.
 
         `noise` is standard normal, by (example, particle, latent). The encoder gets the missing
         values as zeros, which is the paper's imputation function.
@@ -72,6 +73,8 @@ class Autoencoder(Sized):
 
 
 class TableAutoencoder(Autoencoder):
+    """An encoder and a decoder of a table's slots."""
+
     slots: Slots
     column: Tensor  # (slot,)
     categorical: Tensor  # (slot,)
@@ -97,7 +100,7 @@ class TableAutoencoder(Autoencoder):
 
 
 class SelfMasking(TableAutoencoder):
-    """Also models the mask: a cell's chance to be missing is logistic in its own value."""
+    """An autoencoder in which a cell's chance to be missing is logistic in its own value."""
 
     def __init__(self, values: int, levels: int, width: int, latent: int) -> None:
         super().__init__(values, levels, width, latent)
@@ -107,7 +110,7 @@ class SelfMasking(TableAutoencoder):
     def weigh(
         self, data: Any, particles: int, ctx: harness.Context, widening: float = 1
     ) -> tuple[Tensor, Mixed]:
-        """Each particle draws its hidden numbers, and is weighed by the chance that they hide."""
+        """Draw each particle's hidden numbers too, and weigh it by the chance that they hide."""
         log_weights, decoded = super().weigh(data, particles, ctx, widening)
         values, observed = (one[:, None] for one in self.inputs(data, ctx.device))
         uniform = torch.from_numpy(ctx.rng.random(decoded.centre.shape, np.float32)).to(values)

@@ -13,10 +13,12 @@ LEAST_SCALE = 0.02  # in standard deviations. A column with few values would shr
 
 @dataclass(frozen=True)
 class Bernoulli:
+    """A pixel that is black or white."""
+
     logits: Tensor
 
     def log_prob(self, shades: Tensor, observed: Tensor) -> Tensor:
-        """Of the observed pixels, by (image, particle). Hidden shades are 0."""
+        """Return the log chance of the known pixels by (image, particle). Hidden shades are 0."""
         known = observed.to(shades)
         return (self.logits @ shades[..., None] - softplus(self.logits) @ known[..., None])[..., 0]
 
@@ -40,12 +42,13 @@ class Logistic:
 
     @classmethod
     def of(cls, outputs: Tensor, levels: int) -> Self:
-        """Outputs of 0 give a broad distribution about mid-grey."""
+        """Read a decoder's outputs, so that zeros give a broad distribution about mid-grey."""
         centre, sharpness = outputs.chunk(2, -1)
         return cls(centre + 0.5, 1 + 8 * softplus(sharpness), levels)
 
     def log_prob(self, shades: Tensor, observed: Tensor) -> Tensor:
-        """log(sigmoid(a) - sigmoid(b)) is a sum of three terms, of which an end level has one."""
+        """Return the log chance of the known pixels by (image, particle)."""
+        # log(sigmoid(a) - sigmoid(b)) is a sum of three terms, of which an end level has one.
         width = self.sharpness / (self.levels - 1)
         lower = (shades[:, None] - self.centre) * self.sharpness - width / 2
         below_white, above_black = observed & (shades < 1), observed & (shades > 0)
@@ -59,7 +62,7 @@ class Logistic:
         ]
 
     def mean(self) -> Tensor:
-        """Before rounding, which moves it by less than half a level."""
+        """Return the mean shade before rounding, which moves it by less than half a level."""
         logit = self.centre * self.sharpness
         return ((softplus(logit) - softplus(logit - self.sharpness)) / self.sharpness).clamp(0, 1)
 
@@ -85,7 +88,7 @@ class Mixed:
 
     @classmethod
     def of(cls, outputs: Tensor, column: Tensor, categorical: Tensor) -> Self:
-        """`column` is each slot's."""
+        """Read a decoder's outputs. `column` holds the column of each slot."""
         centre, scale = outputs.chunk(2, -1)
         logits = MOST_LOGIT * (centre / MOST_LOGIT).tanh()
         totals = torch.zeros_like(logits).index_add(-1, column, logits.exp())
@@ -106,7 +109,7 @@ class Mixed:
         return type(self)(_take(self.centre, chosen), _take(self.scale, chosen), self.categorical)
 
     def draw(self, uniform: Tensor) -> Tensor:
-        """Of a column's categories, the one with the largest result is drawn (Gumbel's trick)."""
+        """Draw each slot. A column takes the category with the largest result (Gumbel's trick)."""
         uniform = uniform.clamp(1e-7, 1 - 1e-7)
         gumbel = -(-uniform.log()).log()
         return self.centre + torch.where(self.categorical, gumbel, self.scale * uniform.logit())

@@ -16,11 +16,13 @@ import harness
 
 from ..shared.neural.storage import restore, store
 from ..shared.neural.training import BatchSize, Epochs, PeakRate, epochs_for, scheduled_batches
+from ..shared.options import Positive
 from ..shared.slots import Slots
 from .autoencoders import Autoencoder, SelfMasking, TableAutoencoder
 
-Positive = Annotated[int, Meta(ge=1)]
-Data = harness.Images | harness.Table
+Width = Annotated[Positive, Meta(description="Units in each hidden layer.")]
+Particles = Annotated[Positive, Meta(description="Importance samples in training.")]
+Proposals = Annotated[Positive, Meta(description="Importance samples for an answer.")]
 
 USUAL_EPOCHS = 8
 # A table's epochs grow with its rows, since a small one would be memorised, up to the rows seen.
@@ -33,51 +35,31 @@ SLOTS = "slots.safetensors"
 
 
 class Miwae(harness.Model):
-    """MIWAE (Mattei and Frellsen): an importance-weighted autoencoder of the observed values."""
+    """The training and the queries that `miwae` has for every kind of data."""
 
     latent: Annotated[Positive, Meta(description="Dimensions of the code.")] = 16
-    width: Annotated[
-        Positive | None, Meta(description="Units in each hidden layer: 256, or 64 for a table.")
-    ] = None
-    particles: Annotated[
-        Positive | None, Meta(description="Importance samples in training: 5, or 20 for a table.")
-    ] = None
-    proposals: Annotated[
-        Positive | None,
-        Meta(description="Importance samples for an answer: 80, or 200 for a table."),
-    ] = None
+    width: Width = 256
+    particles: Particles = 5
+    proposals: Proposals = 80
     epochs: Epochs = None
     batch_size: BatchSize = 128
     learning_rate: PeakRate = 0.006
 
-    handles: ClassVar[tuple[type, ...]] = (harness.Images, harness.Table)
     query_options = ("proposals",)
-    for_tables: ClassVar[type[TableAutoencoder]] = TableAutoencoder
     network: Autoencoder
 
-    def accept(self, train: Data) -> None:
-        """For each value: three rows of weights with Adam's state, and a step's activations."""
-        cases = self.batch_size * (self.particles or 5)
-        if (size := train.values[0].size * (48 * (self.width or 256) + 64 * cases)) > MOST_BYTES:
+    def accept(self, train: Any) -> None:
+        # Each value costs three rows of weights with Adam's state, and a step's activations.
+        cases = self.batch_size * self.particles
+        if (size := train.values[0].size * (48 * self.width + 64 * cases)) > MOST_BYTES:
             raise harness.UsageError(
                 f"Training would take {size / 1e9:.1f} GB, and the limit is {MOST_BYTES / 1e9:g}. "
                 "Use smaller images, --tile, or less width or batch_size."
             )
 
-    def fit(self, train: Data, ctx: harness.Context) -> None:
-        if isinstance(train, harness.Table):
-            slots = Slots.of(train)
-            self.network = self.for_tables(len(slots.columns), 0, self.width or 64, self.latent)
-            self.network.adopt(slots)
-            wanted = float(np.interp(len(train), TABLE_ROWS, TABLE_EPOCHS))
-            particles, epochs = 20, math.ceil(min(wanted, MOST_ROWS_SEEN / len(train)))
-        else:
-            sizes = train.values[0].size, train.levels, self.width or 256, self.latent
-            self.network = Autoencoder(*sizes)
-            particles, epochs = 5, epochs_for(len(train), USUAL_EPOCHS)
-        network, particles = self.network.to(ctx.device), self.particles or particles
+    def _train(self, train: Any, epochs: int, ctx: harness.Context) -> None:
+        network = self.network.to(ctx.device)
         optimiser = torch.optim.Adam(network.parameters(), self.learning_rate, fused=True)
-        epochs = self.epochs or epochs
         # An encoder that never met a hole proposes badly. Each example gets its neighbour's, which
         # says nothing of the values beneath, whatever the corruption.
         holes = harness.second_holes(train, ctx.corruption) if train.observed.all() else None
@@ -85,8 +67,8 @@ class Miwae(harness.Model):
             batch = train[rows]
             if holes:
                 batch = batch.keep(holes(train[np.roll(rows, 1)], ctx.rng))
-            log_weights, _ = network.weigh(batch, particles, ctx)
-            bound = log_weights.logsumexp(1) - math.log(particles)
+            log_weights, _ = network.weigh(batch, self.particles, ctx)
+            bound = log_weights.logsumexp(1) - math.log(self.particles)
             optimiser.zero_grad()
             (loss := -bound.mean()).backward()
             ctx.log(loss=loss)
@@ -94,8 +76,8 @@ class Miwae(harness.Model):
             optimiser.step()
 
     @torch.no_grad()
-    def predict(self, data: Data, ctx: harness.Context) -> NDArray[Any]:
-        """Importance sampling with the largest weights cut (Ionides), which lowers its noise."""
+    def predict(self, data: Any, ctx: harness.Context) -> NDArray[Any]:
+        """Estimate the mean by importance sampling, with the largest weights cut (Ionides)."""
         parts = []
         for weights, decoded in self._posteriors(data, ctx):
             for _ in range(TRUNCATIONS):
@@ -105,8 +87,8 @@ class Miwae(harness.Model):
         return self.network.as_prediction(torch.cat(parts)[:, 0].cpu().numpy(), data)
 
     @torch.no_grad()
-    def sample(self, data: Data, draws: int, ctx: harness.Context) -> NDArray[Any]:
-        """Sampling importance resampling."""
+    def sample(self, data: Any, draws: int, ctx: harness.Context) -> NDArray[Any]:
+        """Draw by sampling importance resampling."""
         parts = []
         for weights, decoded in self._posteriors(data, ctx):
             shape = len(weights), draws, 1 + self.network.values
@@ -115,31 +97,60 @@ class Miwae(harness.Model):
             parts.append(decoded.of_particles(chosen).draw(uniform[..., 1:]))
         return self.network.as_draws(torch.cat(parts).transpose(0, 1).cpu().numpy(), data)
 
-    def save(self, folder: Path) -> None:
-        store(self.network, folder)
-        if isinstance(self.network, TableAutoencoder):
-            save_file(vars(self.network.slots), Path(folder, SLOTS))
-
-    def load(self, folder: Path) -> None:
-        if Path(folder, SLOTS).exists():
-            self.network = restore(self.for_tables, folder)
-            self.network.adopt(Slots(**load_file(Path(folder, SLOTS))))
-        else:
-            self.network = restore(Autoencoder, folder)
-
-    def _posteriors(self, data: Data, ctx: harness.Context) -> Iterator[tuple[Tensor, Any]]:
+    def _posteriors(self, data: Any, ctx: harness.Context) -> Iterator[tuple[Tensor, Any]]:
         network = self.network.to(ctx.device)
-        proposals = self.proposals or (200 if isinstance(data, harness.Table) else 80)
-        step = max(VALUES_PER_PASS // (proposals * network.values), 1)
+        step = max(VALUES_PER_PASS // (self.proposals * network.values), 1)
         for start in range(0, len(data), step):
             log_weights, decoded = network.weigh(
-                data[start : start + step], proposals, ctx, WIDENING
+                data[start : start + step], self.proposals, ctx, WIDENING
             )
             yield log_weights.softmax(1), decoded
 
 
-class NotMiwae(Miwae):
-    """not-MIWAE (Ipsen, Mattei and Frellsen): `miwae` that learns why a table's cell is missing."""
+class ImageMiwae(Miwae):
+    """MIWAE (Mattei and Frellsen): an importance-weighted autoencoder of the observed values."""
+
+    handles = (harness.Images,)
+
+    def fit(self, train: harness.Images, ctx: harness.Context) -> None:
+        self.network = Autoencoder(train.values[0].size, train.levels, self.width, self.latent)
+        self._train(train, self.epochs or epochs_for(len(train), USUAL_EPOCHS), ctx)
+
+    def save(self, folder: Path) -> None:
+        store(self.network, folder)
+
+    def load(self, folder: Path) -> None:
+        self.network = restore(Autoencoder, folder)
+
+
+class TableMiwae(Miwae):
+    """MIWAE (Mattei and Frellsen): an importance-weighted autoencoder of the known cells."""
+
+    width: Width = 64
+    particles: Particles = 20
+    proposals: Proposals = 200
 
     handles = (harness.Table,)
-    for_tables = SelfMasking
+    network_class: ClassVar[type[TableAutoencoder]] = TableAutoencoder
+    network: TableAutoencoder
+
+    def fit(self, train: harness.Table, ctx: harness.Context) -> None:
+        slots = Slots.of(train)
+        self.network = self.network_class(len(slots.columns), 0, self.width, self.latent)
+        self.network.adopt(slots)
+        wanted = float(np.interp(len(train), TABLE_ROWS, TABLE_EPOCHS))
+        self._train(train, self.epochs or math.ceil(min(wanted, MOST_ROWS_SEEN / len(train))), ctx)
+
+    def save(self, folder: Path) -> None:
+        store(self.network, folder)
+        save_file(vars(self.network.slots), Path(folder, SLOTS))
+
+    def load(self, folder: Path) -> None:
+        self.network = restore(self.network_class, folder)
+        self.network.adopt(Slots(**load_file(Path(folder, SLOTS))))
+
+
+class NotMiwae(TableMiwae):
+    """not-MIWAE (Ipsen, Mattei and Frellsen): `miwae` that learns why a table's cell is missing."""
+
+    network_class = SelfMasking

@@ -12,7 +12,7 @@ CONTRAST = 0.25  # the usual size of a correction
 
 
 class Generator(Backbone):
-    """Images are (image, channel, row, column), in [0, 1]."""
+    """A network that gives a mean and draws for images (image, channel, row, column) in [0, 1]."""
 
     reach: Tensor
 
@@ -32,7 +32,7 @@ class Generator(Backbone):
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def matrices(self) -> list[Tensor]:
-        """The weights that map features to features."""
+        """Return the weights that map features to features."""
         parts = self.body, self.gates, self.tail
         return [one for part in parts for one in part.parameters() if one.ndim > 1]
 
@@ -40,7 +40,7 @@ class Generator(Backbone):
         return IMAGE_NOISE + CELL_NOISE * self.place[0].numel()
 
     def forward(self, shades: Tensor, shown: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
-        """The mean and the draws, not yet clipped. `noise` is normal, by (draw, image, number)."""
+        """Return the mean and the draws, unclipped. `noise` is normal, by (draw, image, number)."""
         guess = blurred_in(shades, shown)
         edges = guess - functional.avg_pool2d(guess, 3, 1, 1, count_include_pad=False)
         cells = self.cells(4 * guess - 2, 10 * edges, ~shown)
@@ -61,7 +61,7 @@ class Generator(Backbone):
 
 
 def blurred_in(shades: Tensor, shown: Tensor) -> Tensor:
-    """Each hole filled from ever coarser means of what is shown."""
+    """Return the shades with each hole filled from ever coarser means of what is shown."""
     totals, weights = shades * shown, shown.to(shades)
     pyramid = [(totals, weights)]
     while max(totals.shape[2:]) > 1:

@@ -7,11 +7,9 @@ via Scoring Rule Minimization", with second holes in place of complete targets.
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
 
 import numpy as np
 import torch
-from msgspec import Meta
 from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
@@ -24,6 +22,8 @@ from ..shared.neural.storage import restore, store
 from ..shared.neural.training import (
     BatchSize,
     Epochs,
+    MuonRate,
+    Width,
     check_values,
     passes,
     scheduled_batches,
@@ -44,14 +44,10 @@ LEAK = 0.05  # the slope of a draw beyond black and white, in training
 class OnePass(harness.Model):
     """A network that turns noise into a completion in one pass. Its colour draws are clean."""
 
-    width: Annotated[int, Meta(ge=2, multiple_of=2, description="Features at the finest grid.")] = (
-        32
-    )
+    width: Width = 32
     epochs: Epochs = None
     batch_size: BatchSize = 64
-    learning_rate: Annotated[
-        float, Meta(gt=0, description="Muon's peak rate. Adam trains the rest at a quarter of it.")
-    ] = 0.012
+    learning_rate: MuonRate = 0.012
 
     network: Generator
 
@@ -137,7 +133,7 @@ class OnePass(harness.Model):
 
 
 def _loss(mean: Tensor, draws: Tensor, truth: Tensor, wanted: Tensor) -> Tensor:
-    """The energy score of two draws, over 3x3 windows and the whole hole, and the mean's error."""
+    """Return two draws' energy score, over 3x3 windows and whole holes, plus the mean's error."""
     mean, (first, second) = (torch.lerp(one.clamp(0, 1), one, LEAK) for one in (mean, draws))
     gaps = torch.stack([first - truth, second - truth, first - second], 1)
     squares = (gaps.square() * wanted[:, None]).sum(2)  # (image, pair, row, column)
@@ -151,7 +147,7 @@ def _loss(mean: Tensor, draws: Tensor, truth: Tensor, wanted: Tensor) -> Tensor:
 
 
 def _windows(maps: Tensor) -> Tensor:
-    """The sum over the 3x3 window around each pixel."""
+    """Return the sum over the 3x3 window around each pixel."""
     padded = functional.pad(maps, (1, 1, 1, 1))
     rows = padded[..., :-2, :] + padded[..., 1:-1, :] + padded[..., 2:, :]
     return rows[..., :-2] + rows[..., 1:-1] + rows[..., 2:]

@@ -30,7 +30,7 @@ class Machine:
         return type(self)(**{name: tensor.to(device) for name, tensor in vars(self).items()})
 
     def given(self, visible: Tensor, free: Tensor) -> Self:
-        """The machine over the `free` pixels, with the others of each image held at `visible`."""
+        """Return the machine over the `free` pixels, with each image's others held at `visible`."""
         fixed = (visible - self.centre) * ~free
         return replace(
             self,
@@ -41,7 +41,7 @@ class Machine:
         )
 
     def activations(self, visible: Tensor) -> Tensor:
-        """p(h = 1 | v): from (..., pixel) in [0, 1] to (..., unit)."""
+        """Return p(h = 1 | v) by (..., unit), for shades (..., pixel)."""
         return ((visible - self.centre) @ self.weights.T).add_(self.hidden_bias).sigmoid_()
 
     def reconstruct(self, activations: Tensor, for_units: Tensor, for_pixels: Tensor) -> Tensor:

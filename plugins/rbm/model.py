@@ -82,7 +82,7 @@ class RestrictedBoltzmann(harness.Model):
             visible = torch.where(torch.from_numpy(met[rows, None]).to(observed), earlier, visible)
             visible, chains = contrastive_divergence(machine, visible, observed, chains, ctx.rng)
             imputed[rows], met[rows] = (visible * machine.top_level).round().byte().cpu(), True
-            # It has no loss. This gap between its statistics and the data's is what it closes.
+            # There is no loss to log. Training closes this gap to the data's statistics.
             ctx.log(mismatch=machine.level_bias.grad.abs().mean())  # type: ignore[union-attr]
             optimiser.step()
 
@@ -163,7 +163,7 @@ def gibbs(
 def _uniform(
     machine: Machine, draws: int, streams: Sequence[np.random.Generator]
 ) -> tuple[Tensor, Tensor]:
-    """Random numbers for one sweep: (draw, stream, unit) and (draw, stream, pixel)."""
+    """Return the random numbers for one sweep: (draw, stream, unit) and (draw, stream, pixel)."""
     units, pixels = machine.weights.shape
     numbers = np.stack(
         [stream.random((draws, units + pixels), np.float32) for stream in streams], 1
@@ -172,7 +172,7 @@ def _uniform(
 
 
 def _untrained(train: harness.Images, units: int, rng: np.random.Generator) -> Machine:
-    """Nearly independent pixels, each with its own histogram."""
+    """Return a machine of nearly independent pixels, each with its own histogram."""
     values = train.values.reshape(len(train), -1).T  # (pixel, image)
     observed = train.observed.reshape(len(train), -1).T
     histograms = [
@@ -191,7 +191,7 @@ def _untrained(train: harness.Images, units: int, rng: np.random.Generator) -> M
 
 
 def _start(machine: Machine, images: harness.Images) -> tuple[Tensor, Tensor]:
-    """The mask, and the images in [0, 1] with the mean in their holes. Both are (image, pixel)."""
+    """Return the mask, and the shades with the mean image in their holes, by (image, pixel)."""
     observed = torch.tensor(images.observed, device=machine.centre.device).flatten(1)
     visible = torch.from_numpy(images.scaled()).to(observed.device).flatten(1)
     return observed, torch.where(observed, visible, machine.centre, out=visible)

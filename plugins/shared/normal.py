@@ -18,7 +18,7 @@ MOST_ROUNDS, TOLERANCE = 50, 5e-4
 
 @dataclass(frozen=True)
 class Conditionals:
-    """The hidden values of some rows given their others. Each row's list is padded."""
+    """The normal distribution of some rows' hidden values. Each row's list of them is padded."""
 
     rows: slice
     filled: Floats  # (row, column): the difference from the mean, expected where it is hidden
@@ -26,7 +26,7 @@ class Conditionals:
     covariances: Floats  # (row, hidden value, hidden value), 0 in the padding
 
     def scattered(self, values: NDArray[Any]) -> Floats:
-        """From (row, hidden value) to (row, column)."""
+        """Spread values from (row, hidden value) to (row, column), with 0 where one is known."""
         whole = np.zeros_like(self.filled)
         np.put_along_axis(whole, self.places, values, 1)
         return whole
@@ -35,7 +35,10 @@ class Conditionals:
 def conditionals(
     centred: Floats, observed: harness.Mask, precision: Floats
 ) -> Iterator[Conditionals]:
-    """Through the precision, so that only a matrix the size of the hole is inverted."""
+    """Yield the distribution of the hidden values given the known ones, some rows at a time.
+
+    It works from the precision, so that only a matrix the size of the hole is inverted.
+    """
     counts = (~observed).sum(1)
     step = max(ENTRIES_AT_A_TIME // max(counts.max(initial=0), 1) ** 2, 1)
     for rows in (np.s_[start : start + step] for start in range(0, len(centred), step)):
@@ -52,6 +55,7 @@ def conditionals(
 
 
 def enough_rows(width: int) -> int:
+    """Return the most rows that a Gaussian of so many columns is fitted to."""
     return max(MOST_WORK // max(width, 64) ** 2, 10 * width)
 
 
@@ -62,7 +66,10 @@ def expectation_maximisation(
     rng: np.random.Generator,
     rounds: int = MOST_ROUNDS,
 ) -> tuple[Floats, Floats]:
-    """The mean and the precision (Dempster, Laird and Rubin). `ridge` is added to each variance."""
+    """Return the likeliest mean and precision, by the EM of Dempster, Laird and Rubin.
+
+    `ridge` is added to each variance.
+    """
     width = values.shape[1]
     rows = rng.permutation(len(values))[: enough_rows(width)]
     rows = rows[np.argsort(observed[rows].sum(1), kind="stable")]  # so that there is little padding

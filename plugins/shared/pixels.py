@@ -15,6 +15,6 @@ def flat(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def pixel_means(images: harness.Images) -> NDArray[np.float64]:
-    """In [0, 1], over the images that show each pixel. Mid-grey where none does."""
+    """Return each pixel's mean shade over the images that show it, or mid-grey if none does."""
     totals, counts = flat(images.values).sum(0), flat(images.observed).sum(0)
     return np.where(counts > 0, totals / counts.clip(1) / (images.levels - 1), 0.5)

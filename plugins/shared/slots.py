@@ -35,21 +35,21 @@ class Slots:
 
     @property
     def columns(self) -> NDArray[np.intp]:
-        """(slot,): the column of each."""
+        """The column of each slot."""
         return np.arange(len(self.sizes)).repeat(self.sizes.clip(1))
 
     @property
     def starts(self) -> NDArray[np.intp]:
-        """(column,): the first slot of each."""
+        """The first slot of each column."""
         return self.sizes.clip(1).cumsum() - self.sizes.clip(1)
 
     def spans(self) -> dict[int, slice]:
-        """The slots of each column of categories."""
+        """Return the slots of each column of categories."""
         pairs = enumerate(zip(self.starts.tolist(), self.sizes.tolist(), strict=True))
         return {at: slice(start, start + size) for at, (start, size) in pairs if size}
 
     def encode(self, table: harness.Table) -> tuple[Floats, harness.Mask]:
-        """The values, with 0 where they are hidden, and the mask: each (row, slot)."""
+        """Return the values, with 0 where they are hidden, and the mask. Both are (row, slot)."""
         column, table = self.columns, tamed(table, self.fences)
         values, observed = table.values[:, column], table.observed[:, column]
         ones = values == np.arange(len(column)) - self.starts[column]
@@ -57,7 +57,7 @@ class Slots:
         return np.where(self.sizes[column] > 0, ones, numbers) * observed, observed
 
     def average(self, table: harness.Table) -> Floats:
-        """(slot,): the mean of its known values."""
+        """Return the mean of each slot's known values."""
         table = tamed(table, self.fences)
         parts = [
             self.encode(table[at : at + BLOCK])[0].sum(0) for at in range(0, len(table), BLOCK)
@@ -65,9 +65,10 @@ class Slots:
         return np.sum(parts, 0) / table.observed.sum(0).clip(1)[self.columns]
 
     def decode(self, slots: NDArray[Any], uniform: Floats | None = None) -> Floats:
-        """From (..., slot) to (..., column). A category's slot is its weight.
+        """Turn (..., slot) into a table's values (..., column).
 
-        The heaviest is taken, or with `uniform` numbers by (..., column), one is drawn.
+        A category's slot is its weight. The heaviest category is taken, unless `uniform` numbers by
+        (..., column) are given to draw one with.
         """
         values = (slots[..., self.starts] * self.scales + self.means).clip(*self.fences)
         for at, span in self.spans().items():
@@ -87,4 +88,5 @@ def as_prediction(values: Floats, table: harness.Table) -> Floats:
 
 
 def as_draws(values: Floats, table: harness.Table) -> Floats:
+    """Return the values with the known cells put back, and each integer whole."""
     return as_prediction(np.where(table.whole, values.round(), values), table)

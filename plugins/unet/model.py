@@ -26,7 +26,7 @@ LARGEST_SIDE = 128  # the two root layers then hold 120 million weights
 
 
 class Network(Sized):
-    """Down with the Dense Latent Tree's kernels, strides and widths; up in mirror image."""
+    """A U-Net whose way down has the Dense Latent Tree's kernels, strides and widths."""
 
     def __init__(self, channels: int, rows: int, columns: int) -> None:
         super().__init__(channels, rows, columns)
@@ -42,7 +42,7 @@ class Network(Sized):
         self.up_to_pixels = nn.ConvTranspose2d(2 * 32, channels, 4, stride=2)
 
     def forward(self, values: Tensor, observed: Tensor) -> Tensor:
-        """Logits of the pixel means. All three are (image, channel, row, column)."""
+        """Return the logits of the pixel means. All three are (image, channel, row, column)."""
         inputs = torch.cat([(2 * values - 1) * observed, ~observed], 1)
         inputs = functional.pad(inputs, self.padding).contiguous(memory_format=torch.channels_last)
         edges = self.down_to_edges(inputs).relu()

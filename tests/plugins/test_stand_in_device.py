@@ -20,12 +20,13 @@ from harness.testing import trials
 
 DEVICE = torch.device("meta")  # only its name is borrowed
 ADAM = importlib.import_module("torch.optim.adam")
-CLASSES = {name: entry.load() for name, (entry, *_) in sorted(Registry().entries["model"].items())}
-CLASSES["calibrated"] = type("Calibrated", (CLASSES["dlt"],), {"sampler": "calibrated"})
+ENTRIES = {name: entry for name, (entry, *_) in sorted(Registry().entries["model"].items())}
+CLASSES = [(name, cls) for name, entry in ENTRIES.items() for cls in entry.load_all()]
+CLASSES += [("calibrated", type("Calibrated", (ENTRIES["dlt"].load(),), {"sampler": "calibrated"}))]
 KINDS = {harness.Images: [trials.BINARY[0], trials.GRADED[0]], harness.Table: trials.TABLES}
 CASES = [
-    (name, kind)
-    for name, cls in CLASSES.items()
+    pytest.param(name, cls, kind, id=f"{name}-{kind}")
+    for name, cls in CLASSES
     for handled in cls.handles or [harness.Images]
     for kind in KINDS[handled]
     if hasattr(cls, "epochs")
@@ -105,10 +106,9 @@ def test_the_device_computes_and_refuses(action):
 
 
 @pytest.mark.usefixtures("_stand_in")
-@pytest.mark.parametrize(("name", "kind"), CASES, ids=str)
-def test_a_model_runs_there(name, kind):
+@pytest.mark.parametrize(("name", "cls", "kind"), CASES)
+def test_a_model_runs_there(name, cls, kind):
     """It is fitted, stored, loaded and asked there, and answers alike on the CPU."""
-    cls = CLASSES[name]
     ((train, test),) = trials.made_up_splits([kind])
     trial = trials.usual_trial(cls, train.examples, test.examples)
     model, again = cls(epochs=1, **SMALL.get(name, {})), cls()

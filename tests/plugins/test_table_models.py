@@ -15,11 +15,15 @@ from harness_plugins.baselines import Imputer
 from harness_plugins.miwae.likelihoods import Mixed
 from harness_plugins.shared import normal
 
-CLASSES = {name: entries[0].load() for name, entries in sorted(Registry().entries["model"].items())}
-MODELS = [name for name, cls in CLASSES.items() if harness.Table in cls.handles]
+CLASSES = {
+    name: cls
+    for name, (entry, *_) in sorted(Registry().entries["model"].items())
+    for cls in entry.load_all()
+    if harness.Table in cls.handles
+}
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", CLASSES)
 def test_constant_collinear_and_unseen_values_and_an_empty_row(frame, model, ctx):
     frame = frame.assign(constant=7.0, twice=2 * frame["length"], late=np.nan)
     frame.loc[110:, ["kind", "late"]] = "new", 1.5

@@ -18,8 +18,12 @@ class Regressions(Imputer):
         return IterativeImputer(LinearRegression(), tol=0.1)
 
 
-CLASSES = {name: entries[0].load() for name, entries in sorted(Registry().entries["model"].items())}
-MODELS = {name: cls for name, cls in CLASSES.items() if harness.Table in cls.handles}
+MODELS = {
+    name: cls
+    for name, (entry, *_) in sorted(Registry().entries["model"].items())
+    for cls in entry.load_all()
+    if harness.Table in cls.handles
+}
 MODELS["adapter"] = Regressions
 QUICK = {"epochs": 25, "trees": 10, "latent": 2}
 

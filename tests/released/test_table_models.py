@@ -24,7 +24,8 @@ COLUMNS = (
 
 
 def loaded(name, folder):
-    model = Registry().find("model", name).create()
+    classes = Registry().find("model", name).load_all()
+    (model,) = (cls() for cls in classes if harness.Table in cls.handles)
     model.load(folder)
     return model
 

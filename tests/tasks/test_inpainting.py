@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import chisquare
 
 import harness
-from harness_plugins.mean.images import Mean
+from harness_plugins.mean.images import ImageMean
 from harness_tasks.corruptions import hole
 from harness_tasks.inpainting.holes import Hole
 
@@ -86,7 +86,7 @@ def test_training_on_complete_images_hides_nothing(setting):
 
 
 def test_a_model_that_only_predicts_is_a_point_mass(setting):
-    class Predictor(Mean):
+    class Predictor(ImageMean):
         sample = None
 
     scores = examine(Predictor(), setting).metrics
@@ -95,7 +95,7 @@ def test_a_model_that_only_predicts_is_a_point_mass(setting):
 
 
 def test_the_floor_is_calibrated_on_independent_pixels(setting):
-    scores = examine(Mean(), setting).metrics
+    scores = examine(ImageMean(), setting).metrics
     assert scores["mse_mean"].value == pytest.approx(np.var(np.arange(4) / 3), rel=0.03)
     assert scores["spread"].value == pytest.approx(1, abs=0.07)
 

@@ -17,7 +17,7 @@ COARSEST_SIDE = 4
 
 
 class Backbone(Sized):
-    """It takes `planes` maps for each channel."""
+    """The body of an image network, which takes `planes` input maps for each channel."""
 
     def __init__(
         self, planes: int, channels: int, rows: int, columns: int, levels: int, width: int

@@ -14,6 +14,8 @@ MOST_SCATTERED = 0.2
 
 @dataclass(frozen=True)
 class Thinned:
+    """A corruption that hides only a random share of what another one hides."""
+
     holes: harness.Corruption
     kept: float  # the share of each hole's pixels that is hidden
 
@@ -25,8 +27,9 @@ class Thinned:
 def for_training(
     train: harness.Images, ctx: harness.Context, most: float = MOST_SCATTERED
 ) -> harness.Corruption:
-    """Where there are real holes they are borrowed, so that the network cannot tell the two apart.
+    """Return the corruption that cuts second holes into training images.
 
+    Real holes are borrowed where there are any, so that the network cannot tell the two apart.
     Scattered ones are thinned to `most` of the known pixels: hiding 90% of the 10% that is left
     would leave nothing to go by.
     """
@@ -40,6 +43,9 @@ def for_training(
 
 
 def rarities(train: harness.Images) -> NDArray[np.float32]:
-    """A weight for each pixel: it is asked for when missing, and can be learned only when not."""
+    """Return a weight for each pixel's loss, which is larger where few images show the pixel.
+
+    Such a pixel is often asked for, and has few examples to be learned from.
+    """
     shares = train.observed.mean(0, np.float32)
     return shares.mean() / shares.clip(RAREST * shares.mean())

@@ -33,14 +33,14 @@ class Muon(torch.optim.Optimizer):
 def with_adam(
     network: torch.nn.Module, matrices: list[Tensor], rate: float, momentum: float, decay: float
 ) -> list[torch.optim.Optimizer]:
-    """Muon for these weights of a network, and Adam for the rest."""
+    """Return Muon for these matrices of a network, and Adam for its other weights."""
     others = [one for one in network.parameters() if all(one is not m for m in matrices)]
     adam = torch.optim.Adam(others, ADAM_SHARE * rate, (0.9, 0.99), fused=True)
     return [Muon(matrices, rate, momentum, decay), adam]
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
-    """The same singular vectors, and rows of about unit length, by Newton-Schulz iteration."""
+    """Level a matrix's singular values by Newton-Schulz iteration, to rows of about length 1."""
     rows, columns = matrix.shape
     if rows > columns:
         return orthogonalised(matrix.T).T * (rows / columns) ** 0.5

@@ -11,7 +11,7 @@ FILE = "model.safetensors"
 
 
 class Sized(nn.Module):
-    """Keeps the arguments of its constructor among its weights."""
+    """A network that keeps the arguments of its constructor among its weights."""
 
     def __init__(self, *sizes: int) -> None:
         super().__init__()

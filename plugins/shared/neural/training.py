@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Sequence
-from typing import Annotated, Protocol, TypeVar
+from typing import Annotated, TypeVar
 
 import numpy as np
 import torch
@@ -26,20 +26,18 @@ Epochs = Annotated[
     Meta(description="Passes over the training set. By default, a small set gets more of them."),
 ]
 BatchSize = Annotated[int, Meta(ge=1, description="Examples in a training step.")]
+Width = Annotated[int, Meta(ge=2, multiple_of=2, description="Features at the finest grid.")]
+MuonRate = Annotated[
+    float, Meta(gt=0, description="Muon's peak rate. Adam trains the rest at a quarter of it.")
+]
 PeakRate = Annotated[float, Meta(gt=0, description="Adam's learning rate at its peak.")]
 
 
-class Settings(Protocol):
-    """A model's options for training. None leaves one to the data."""
-
-    width: int | None
-    epochs: int | None
-    batch_size: int | None
-    learning_rate: float | None
-
-
 def epochs_for(examples: int, usual: int) -> int:
-    """The default epochs. A small set needs more for enough steps, but too many memorise it."""
+    """Return the default number of epochs.
+
+    A small training set needs more of them for enough steps, but too many memorise it.
+    """
     return max(usual, min(math.ceil(FEWEST_IMAGES_SEEN / examples), MOST_EPOCHS))
 
 
@@ -50,7 +48,7 @@ def scheduled_batches(
     size: int,
     ctx: harness.Context,
 ) -> Iterator[NDArray[np.intp]]:
-    """The rows of each batch, under `schedule`."""
+    """Yield the rows of each batch, and set the learning rates as `schedule` does."""
     orders = [ctx.rng.permutation(examples) for _ in range(epochs)]
     batches = [order[at : at + size] for order in orders for at in range(0, examples, size)]
     return schedule(optimisers, batches, ctx)
@@ -59,7 +57,7 @@ def scheduled_batches(
 def schedule(
     optimisers: Sequence[torch.optim.Optimizer], steps: Collection[T], ctx: harness.Context
 ) -> Iterator[T]:
-    """Each step in turn. The learning rate rises, holds, then falls to nothing."""
+    """Yield each step, with learning rates that rise, hold, and then fall to nothing."""
     peaks = [(group, group["lr"]) for one in optimisers for group in one.param_groups]
     for number, step in enumerate(ctx.progress(steps, "training")):
         done = (number + 0.5) / len(steps)
@@ -69,18 +67,19 @@ def schedule(
 
 
 def tensors(images: harness.Images, device: str) -> tuple[Tensor, Tensor]:
-    """The shades in [0, 1], and the mask."""
+    """Return the shades in [0, 1], and the mask."""
     shades = torch.from_numpy(images.scaled()).to(device)
     return shades, torch.tensor(images.observed, device=device)
 
 
 def passes(images: harness.Images, ctx: harness.Context) -> Iterator[tuple[Tensor, Tensor]]:
-    """The images as tensors, in parts whose feature maps stay in the processor's cache."""
+    """Yield the images as tensors, in parts whose feature maps stay in the processor's cache."""
     step = len(images) if ctx.device != "cpu" else max(VALUES_PER_PASS // images.values[0].size, 1)
     return (tensors(images[at : at + step], ctx.device) for at in range(0, len(images), step))
 
 
 def check_values(train: harness.Images) -> None:
+    """Raise `UsageError` if the images are too large for the networks."""
     if (values := train.values[0].size) > MOST_VALUES:
         raise harness.UsageError(
             f"It is limited to {MOST_VALUES:,} values per image, and these have {values:,}. "

@@ -98,9 +98,9 @@ def test_a_task_that_asks_about_an_example_several_times_keeps_every_answer():
 
 def test_a_logged_curve_is_averaged_down_and_survives_the_reuse_of_its_fit(run, plugin):
     source = """
-        from harness_plugins.mean.images import Mean
+        from harness_plugins.mean.images import ImageMean
 
-        class Logger(Mean):
+        class Logger(ImageMean):
             def fit(self, train, ctx):
                 super().fit(train, ctx)
                 for step in range(1, 2001):

@@ -30,7 +30,7 @@ def test_a_new_package_passes_its_own_test_and_gets_a_row(tmp_path):
     project = tomllib.loads(Path("my-model/pyproject.toml").read_text())["project"]
     file = f"my-model/{project['entry-points']['harness']['my-model']}.py"
     assert not any("harness" in requirement for requirement in project["dependencies"])
-    assert "11 passed, 2 skipped" in run("pytest my-model")
+    assert "21 passed, 5 skipped" in run("pytest my-model")
     (record,) = harness.run("my-model", "inpaint-12x12", plugins=[file], limit=50, train_limit=500)
     assert record.metrics["energy"].value < 0.32  # a coin scores 0.35
     written = [path for path in Path("my-model").rglob("*") if path.suffix in (".yml", ".md")]

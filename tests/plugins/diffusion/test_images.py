@@ -8,7 +8,6 @@ from scipy.stats import chisquare
 import harness
 from harness_plugins.diffusion.image_restorer import Restorer
 from harness_plugins.diffusion.images import ImageDiffusion, _shown
-from harness_plugins.diffusion.model import MaskedDiffusion
 from harness_plugins.shared.neural.muon import orthogonalised
 from harness_tasks.corruptions import hole
 
@@ -30,8 +29,8 @@ class Oracle(torch.nn.Module):
 
 def test_unmasking_with_exact_conditionals_gives_exact_draws(ctx):
     joint = ctx.rng.dirichlet(np.full(27, 0.7)).reshape(3, 3, 3)
-    model = MaskedDiffusion(steps=300)
-    model.form = ImageDiffusion(Oracle(joint), np.eye(1))
+    model = ImageDiffusion(steps=300)
+    model.network, model.mixing, model.neighbourly = Oracle(joint), np.eye(1), 0
     shown = harness.Images(np.ones((3000, 1, 1, 3), int), np.array([True, False, False]), 3)
     (drawn,) = model.sample(shown, 1, ctx)[:, :, 0, 0]
     conditional = joint[1] / joint[1].sum()
@@ -46,7 +45,7 @@ def test_it_learns_to_fill_holes_without_a_complete_image(ctx):
     truth = harness.Images((ctx.rng.random((500, 1, 8, 1)) < 0.5).repeat(8, 3))
     shown = truth.keep(hole(truth, ctx.rng, 3, 3))
     torch.manual_seed(0)
-    model = MaskedDiffusion(width=16, epochs=8, batch_size=32)
+    model = ImageDiffusion(width=16, epochs=8, batch_size=32)
     model.fit(shown[:400], ctx)
     assert np.square(model.predict(shown[400:], ctx) - truth[400:].scaled()).max() < 0.25
     assert (model.sample(shown[400:], 1, ctx) != truth[400:].values).mean() < 0.005

@@ -5,13 +5,13 @@ import pytest
 from scipy.stats import lognorm
 
 import harness
-from harness_plugins.gaussian.images import Gaussian
+from harness_plugins.gaussian.tables import TableGaussian
 
 FIRST = np.array([True, False])
 
 
 def fitted(values, ctx):
-    model = Gaussian()
+    model = TableGaussian()
     model.fit(harness.Table(values, ctx.rng.random(values.shape) > 0.1), ctx)
     return model
 
@@ -31,7 +31,7 @@ def test_a_skewed_column_gets_its_conditional_mean_and_quantiles(ctx):
 
 
 def test_normal_columns_get_the_line_of_least_squares(ctx):
-    values, model = correlated(100, ctx), Gaussian()
+    values, model = correlated(100, ctx), TableGaussian()
     model.fit(harness.Table(values), ctx)
     asked = harness.Table(np.linspace(-1, 1, 9)[:, None].repeat(2, 1), FIRST)
     line = np.polyval(np.polyfit(*values.T, 1), asked.values[:, 0])

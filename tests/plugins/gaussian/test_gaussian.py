@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 import harness
-from harness_plugins.gaussian.images import Gaussian
+from harness_plugins.gaussian.images import ImageGaussian
 
 
 @pytest.fixture
 def model(shown, ctx):
-    fitted = Gaussian(ridge=1e-4)
+    fitted = ImageGaussian(ridge=1e-4)
     fitted.fit(shown, ctx)
     return fitted
 
@@ -31,7 +31,7 @@ def test_pairs_that_contradict_each_other_still_give_a_distribution(ctx):
     # The first pixel equals the second and the second the third, yet the first and third differ.
     values = [[0, 0, 0], [1, 1, 0], [0, 0, 0], [0, 1, 1], [0, 0, 1], [1, 0, 0]]
     observed = np.array([[1, 1, 0], [0, 1, 1], [1, 0, 1]], bool).repeat(2, 0)
-    model = Gaussian(ridge=0.01)
+    model = ImageGaussian(ridge=0.01)
     model.fit(harness.Images(np.reshape(values, (6, 1, 1, 3)), observed[:, None, None]), ctx)
     ridge = 8 * 0.25 / 3  # from the negative eigenvalue, since that is more than the option
     np.testing.assert_allclose(
@@ -57,4 +57,4 @@ def test_draws_have_the_conditional_mean_and_covariance(model, shown, table, ctx
 
 def test_declines_images_too_large_for_a_covariance():
     with pytest.raises(harness.UsageError, match="12,288"):
-        Gaussian().accept(harness.Images(np.zeros((1, 3, 64, 64), int)))
+        ImageGaussian().accept(harness.Images(np.zeros((1, 3, 64, 64), int)))

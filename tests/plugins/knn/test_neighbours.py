@@ -3,7 +3,7 @@ import pytest
 from sklearn.impute import KNNImputer
 
 import harness
-from harness_plugins.knn.neighbours import NearestNeighbours
+from harness_plugins.knn.models import ImageNeighbours
 
 
 @pytest.mark.parametrize("neighbours", [1, 5, 500])
@@ -13,7 +13,7 @@ def test_agrees_with_scikit_learn(neighbours, table, ctx, monkeypatch):
     observed = ctx.rng.random(values.shape) < np.linspace(0.05, 1, 30).reshape(5, 6)
     observed[-1] = False  # no distance to any image, which leaves the mean
     images = harness.Images(values, observed, 256)
-    model = NearestNeighbours(neighbours=neighbours)
+    model = ImageNeighbours(neighbours=neighbours)
     model.fit(images[:200], ctx)
     oracle = KNNImputer(n_neighbors=neighbours).fit(table(images[:200]))
     np.testing.assert_allclose(

@@ -8,7 +8,7 @@ import pytest
 import harness
 from harness_plugins.latent_trees.models import DenseLatentTree, QuadTree
 from harness_plugins.latent_trees.start import clustered_scores
-from harness_plugins.mean.images import Mean
+from harness_plugins.mean.images import ImageMean
 from harness_tasks.image_chunks import ImageChunk
 
 
@@ -17,7 +17,7 @@ def fitted(digits):
     models = (
         DenseLatentTree(epochs=3, states=(32, 64, 256)),
         QuadTree(epochs=3, states=(32, 64, 256)),
-        Mean(),
+        ImageMean(),
     )
     for model in models:
         model.fit(digits[1][:1800], harness.Context(np.random.default_rng(0)))

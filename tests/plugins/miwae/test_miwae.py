@@ -5,7 +5,7 @@ from scipy.stats import chisquare, logistic, norm
 
 import harness
 from harness_plugins.miwae.likelihoods import Logistic
-from harness_plugins.miwae.models import Autoencoder, Miwae
+from harness_plugins.miwae.models import Autoencoder, ImageMiwae
 from harness_tasks.corruptions import hole
 
 
@@ -22,7 +22,7 @@ def test_the_logistic_is_a_rounded_and_clipped_one(ctx):
 
 def test_the_bound_the_mean_and_the_draws_agree_with_quadrature(ctx):
     torch.manual_seed(1)
-    model = Miwae(proposals=4000)
+    model = ImageMiwae(proposals=4000)
     model.network = network = Autoencoder(values=3, levels=2, width=8, latent=1).requires_grad_(
         False
     )
@@ -42,7 +42,7 @@ def test_the_bound_the_mean_and_the_draws_agree_with_quadrature(ctx):
 
 @pytest.mark.parametrize("levels", [2, 16])
 def test_an_input_unlike_any_in_training_gets_a_finite_answer(ctx, levels):
-    model = Miwae()
+    model = ImageMiwae()
     model.network = Autoencoder(values=4, levels=levels, width=8, latent=2).requires_grad_(False)
     model.network.encoder[-1].bias[2:] = 100  # the log scales
     shown = harness.Images(np.ones((3, 1, 2, 2), int), np.array([True, False]), levels)
@@ -57,7 +57,7 @@ def test_complete_images_teach_it_holes_and_not_the_bias_of_the_corruption(ctx):
     images = harness.Images(ctx.rng.integers(2, size=(500, 1, 4, 4)))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Autoencoder, "weigh", lambda *given: seen.append(given[1]) or weigh(*given))
-        Miwae(width=8, epochs=1).fit(images, harness.Context(ctx.rng, corruption=hide_white))
+        ImageMiwae(width=8, epochs=1).fit(images, harness.Context(ctx.rng, corruption=hide_white))
     values = np.concatenate([batch.values[batch.observed] for batch in seen])
     assert values.size / images.values.size == pytest.approx(0.6, abs=0.03)
     assert values.mean() == pytest.approx(0.5, abs=0.03)
@@ -69,7 +69,7 @@ def test_it_learns_to_fill_holes_without_a_complete_image(ctx, levels):
     truth = harness.Images(rows.repeat(8, 3), levels=levels)
     shown = truth.keep(hole(truth, ctx.rng, 2, 2))
     torch.manual_seed(0)
-    model = Miwae(width=32, latent=4, epochs=20, batch_size=32, learning_rate=0.01)
+    model = ImageMiwae(width=32, latent=4, epochs=20, batch_size=32, learning_rate=0.01)
     model.fit(shown[:600], ctx)
     errors = np.square(model.predict(shown[600:], ctx) - truth[600:].scaled())
     assert errors[~shown[600:].observed].mean() < 0.03

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 import harness
-from harness_plugins.diffusion.model import MaskedDiffusion
+from harness_plugins.diffusion.images import ImageDiffusion
 from harness_plugins.one_pass import model as one_pass
 from harness_plugins.one_pass.generator import blurred_in
 from harness_plugins.shared.neural.holes import for_training
@@ -50,7 +50,7 @@ def test_only_scattered_second_holes_are_thinned(ctx):
         assert 1 - holes(images, ctx.rng).mean() == pytest.approx(share, abs=0.01)
 
 
-@pytest.mark.parametrize("cls", [one_pass.OnePass, MaskedDiffusion])
+@pytest.mark.parametrize("cls", [one_pass.OnePass, ImageDiffusion])
 def test_the_channels_of_a_draw_go_together(ctx, cls):
     """The pictures are grey noise in three channels, so any colour in a draw is false."""
     grey = ctx.rng.normal(128, 30, (400, 1, 6, 6)).clip(0, 255).astype(int)

@@ -88,7 +88,7 @@ def test_other_files_are_learned_from_once(shape, monkeypatch):
         np.save("new.npy", holed(truth := clouds(3, 8, 8, seed=seed)))
         harness.fill("new.npy", "gaussian", f"{seed}", train="old.npy", layout="NHW", jobs=0)
         assert abs(np.load(f"{seed}/completed/new.npy") - truth).max() < 0.1
-        monkeypatch.setattr("harness_plugins.gaussian.images.Gaussian.fit", None)
+        monkeypatch.setattr("harness_plugins.gaussian.images.ImageGaussian.fit", None)
 
 
 def test_a_table_learns_from_another(frame):
