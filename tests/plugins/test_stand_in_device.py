@@ -23,13 +23,12 @@ ADAM = importlib.import_module("torch.optim.adam")
 ENTRIES = {name: entry for name, (entry, *_) in sorted(Registry().entries["model"].items())}
 CLASSES = [(name, cls) for name, entry in ENTRIES.items() for cls in entry.load_all()]
 CLASSES += [("calibrated", type("Calibrated", (ENTRIES["dlt"].load(),), {"sampler": "calibrated"}))]
-KINDS = {harness.Images: [trials.BINARY[0], trials.GRADED[0]], harness.Table: trials.TABLES}
 CASES = [
-    pytest.param(name, cls, kind, id=f"{name}-{kind}")
+    pytest.param(name, cls, group[0], id=f"{name}-{kind.__name__}-{number}")
     for name, cls in CLASSES
-    for handled in cls.handles or [harness.Images]
-    for kind in KINDS[handled]
     if hasattr(cls, "epochs")
+    for kind in cls.handles or [harness.Images]
+    for number, group in enumerate(trials.made_up_splits(kind))
 ]
 SMALL = {"dlt": {"states": (4, 8)}, "rbm": {"units": 16}}
 aten = torch.ops.aten
@@ -106,16 +105,15 @@ def test_the_device_computes_and_refuses(action):
 
 
 @pytest.mark.usefixtures("_stand_in")
-@pytest.mark.parametrize(("name", "cls", "kind"), CASES)
-def test_a_model_runs_there(name, cls, kind):
+@pytest.mark.parametrize(("name", "cls", "splits"), CASES)
+def test_a_model_runs_there(name, cls, splits):
     """It is fitted, stored, loaded and asked there, and answers alike on the CPU."""
-    ((train, test),) = trials.made_up_splits([kind])
-    trial = trials.usual_trial(cls, train.examples, test.examples)
+    cases = trials.usual_cases(*(split.examples for split in splits))
     model, again = cls(epochs=1, **SMALL.get(name, {})), cls()
-    model.fit(trial.cases.train[:20], harness.Context(np.random.default_rng(0), str(DEVICE)))
+    model.fit(cases.train[:20], harness.Context(np.random.default_rng(0), str(DEVICE)))
     model.save(Path())
     again.load(Path())
-    for call in trial.calls:
+    for call in trials.usual_calls(cls, cases.shown):
         ours, theirs, loaded = (
             harness.Examinee(one, device=device).ask(call.query, *call.inputs)
             for one, device in ((model, str(DEVICE)), (again, "cpu"), (again, str(DEVICE)))
