@@ -28,7 +28,7 @@ def test_constant_collinear_and_unseen_values_and_an_empty_row(frame, model, ctx
     frame = frame.assign(constant=7.0, twice=2 * frame["length"], late=np.nan)
     frame.loc[110:, ["kind", "late"]] = "new", 1.5
     frame.iloc[[0, -1]] = np.nan
-    table = harness.read_table(frame)
+    table = harness.read_table(frame, schema={"columns": {"late": {"kind": "number"}}})
     fitted = CLASSES[model](**({"epochs": 40} if "epochs" in declared(CLASSES[model]) else {}))
     fitted.fit(table[:100], ctx)
     shown, examinee = table[100:].keep(np.arange(7) > 0), harness.Examinee(fitted)
