@@ -2,8 +2,9 @@
 
     python benchmarks/tables.py [--hyper PYTHON] TABLE...
 
-A table is a name or a path. Of a path, only the numeric columns are used, shuffled, and 70% are for
-training. R's mice runs if Rscript is there, and HyperImpute if an interpreter that has it is given.
+A table is a name or a path. It is scored in sample, and the times are of all its masks. R's mice
+runs if Rscript is there, with its default methods and with CART. HyperImpute runs if an interpreter
+that has it is given.
 """
 
 import os
@@ -21,6 +22,10 @@ import harness
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples/outside"
 MODELS = "masked-diffusion", "mice", "gaussian"
+R_MICE = {
+    "r-mice": ["Rscript", EXAMPLES / "mice.R"],
+    "r-mice-cart": ["Rscript", EXAMPLES / "mice.R", "cart"],
+}
 HARNESS = sys.executable, "-m", "harness"
 
 
@@ -31,18 +36,8 @@ def cpu_seconds(*command):
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def in_parts(path, folder):
-    frame = harness.read_table(path).to_pandas().select_dtypes("number")
-    frame, boundary = frame.sample(frac=1, random_state=0), int(0.7 * len(frame))
-    folder.mkdir()
-    frame[:boundary].to_csv(folder / "train.csv", index=False)
-    frame[boundary:].to_csv(folder / "test.csv", index=False)
-    return folder
-
-
 def compared(table, peers, folder):
-    dataset = in_parts(table, folder / "data") if Path(table).is_file() else table
-    asked, out = ("--task", "dropout-25", "--dataset", dataset), ("--out", folder / "results")
+    asked, out = ("--task", "dropout-25", "--dataset", table), ("--out", folder / "results")
     times = {name: cpu_seconds(*HARNESS, "run", "--model", name, *asked, *out) for name in MODELS}
     cpu_seconds(*HARNESS, "cases", *asked, "--out", folder / "cases")
     for name, program in peers.items():
@@ -57,7 +52,7 @@ def compared(table, peers, folder):
 @click.argument("tables", nargs=-1, required=True)
 @click.option("--hyper", metavar="PYTHON")
 def main(tables, hyper):
-    peers = {"r-mice": ["Rscript", EXAMPLES / "mice.R"]} if shutil.which("Rscript") else {}
+    peers = dict(R_MICE) if shutil.which("Rscript") else {}
     peers |= {"hyperimpute": [hyper, EXAMPLES / "hyper.py"]} if hyper else {}
     rows = []
     for table in tables:

@@ -2,6 +2,7 @@
 
 \b
     python scripts/outside_rows.py r-mice Rscript examples/outside/mice.R
+    python scripts/outside_rows.py r-mice-cart Rscript examples/outside/mice.R cart
     python scripts/outside_rows.py hyperimpute ITS-PYTHON examples/outside/hyper.py
 
 The program is called with a folder of cases and one for its answers, on one core of Linux.
