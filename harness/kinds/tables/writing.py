@@ -13,10 +13,9 @@ from ...errors import UsageError, summarise
 from .cells import Flags
 from .completing import Completer
 from .formats.sheets import Change
-from .lines import blank_rows
 from .loading import Loaded
+from .outputs import outputs_of
 from .parsing import values_of
-from .parts import Part
 from .scales import Floats
 
 
@@ -32,10 +31,8 @@ class Writer:
 
     def __init__(self, loaded: Loaded) -> None:
         self._loaded, self.completer = loaded, Completer(loaded)
-        self._parts = [part for part in loaded.parts if part.role != "train"]
-        self._starts = np.cumsum([0, *(len(part.rows) for part in self._parts)])
-        self._places = [part.places(loaded.parts[0]) for part in self._parts]
-        self.table = loaded.table[: self._starts[-1]]
+        self._outputs = outputs_of(loaded.parts)
+        self.table = loaded.table[: self._outputs[-1].span.stop]
         self._holes, self.notes = self._find_holes()
         self.rows = np.flatnonzero(np.any(list(self._holes.values()), 0))
         if not len(self.rows):
@@ -53,11 +50,10 @@ class Writer:
 
     def write_uncertainty(self, errors: Floats, folder: Path) -> pd.DataFrame | None:
         """Write (row, column) errors in place of the holes, and 0 in place of what is known."""
+        zeros = np.where(self.table.observed, 0, np.nan)
         columns = {
-            column.name: self._spread(column.name, own, np.where(known, 0, np.nan))
-            for column, own, known in zip(
-                self.table.columns, errors.T, self.table.observed.T, strict=True
-            )
+            column.name: self._spread(column.name, errors[:, at], zeros[:, at])
+            for at, column in enumerate(self.table.columns)
         }
         return self._write(columns, folder, replaces=True)
 
@@ -72,20 +68,16 @@ class Writer:
     ) -> pd.DataFrame | None:
         """Write all values but NaN. Only the table itself can be a DataFrame."""
         frames = []
-        for part, places, start, path in zip(
-            self._parts, self._places, self._starts, _paths(self._parts), strict=False
-        ):
-            changes = {}
-            for name, values in columns.items():
-                own = values[start : start + len(part.rows)].copy()
-                own[np.isin(part.rows, part.sheet.locked.get(places[name], ()))] = np.nan
-                if (wanted := ~np.isnan(own)).any():
-                    changes[places[name]] = self._change(
-                        name, part.rows[wanted], own[wanted], replaces
-                    )
-            if part.sheet.where:
-                (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            frames.append(part.sheet.write(changes, folder / path))
+        for output in self._outputs:
+            sheet, path, changes = output.part.sheet, folder / output.path, {}
+            for name, whole in columns.items():
+                values = whole[output.span]
+                if (wanted := ~np.isnan(values) & output.writable(name)).any():
+                    change = self._change(name, output.part.rows[wanted], values[wanted], replaces)
+                    changes[output.places[name]] = change
+            if sheet.where:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            frames.append(sheet.write(changes, path))
         return frames[0]
 
     def _change(self, name: str, rows: NDArray[np.intp], values: Floats, replaces: bool) -> Change:
@@ -106,38 +98,24 @@ class Writer:
 
     def _find_holes(self) -> tuple[dict[str, Flags], list[str]]:
         """Return the gaps that are to be filled, by their column, and notes about the others."""
-        records = np.concatenate([_records(part) for part in self._parts])
+        records = np.concatenate([output.records() for output in self._outputs])
         holes, staying, notes = {}, [], []
         for name, field in self._loaded.schema.columns.items():
             gaps = self._loaded.gaps(name)[: len(records)] & records
-            if name not in self.completer.domains or (gaps & self._locked(name)).any():
-                staying += [name] if gaps.any() else []
+            if name in self.completer.excluded:
+                gaps &= ~self.completer.excluded[name][: len(records)]
+                notes.append(f"Gaps stay in {name} where it does not apply.")
+            if field.formula:
+                notes.append(f"Gaps stay in {name} where its formula has no value.")
             if name in self.completer.domains:
-                excluded = self.completer.excluded.get(name, ~records)[: len(records)]
-                holes[name] = gaps & ~self._locked(name) & ~excluded
-                notes += (
-                    [f"Gaps stay in {name} where its formula has no value."]
-                    if field.formula
-                    else []
-                )
-                notes += [f"Gaps stay in {name} where it does not apply."] if field.only_if else []
-        return holes, [f"Gaps stay in {', '.join(staying)}.", *notes] if staying else notes
-
-    def _locked(self, name: str) -> Flags:
-        pairs = zip(self._parts, self._places, strict=True)
-        return np.concatenate(
-            [np.isin(p.rows, p.sheet.locked.get(at[name], ())) for p, at in pairs]
-        )
+                holes[name] = gaps & np.concatenate([one.writable(name) for one in self._outputs])
+            if (gaps != holes.get(name, False)).any():
+                staying.append(name)
+        return holes, ([f"Gaps stay in {', '.join(staying)}."] if staying else []) + notes
 
     def _rehearse(self) -> None:
         """Write each column's extremes and categories to a scratch folder, before any training."""
-        columns = {}
-        for name, holes in self._holes.items():
-            if holes.any():
-                examples = self.completer.domains[name].examples()
-                columns[name] = np.concatenate(
-                    [_padded(examples, len(p.rows)) for p in self._parts]
-                )
+        columns = {name: self._examples(name) for name, rows in self._holes.items() if rows.any()}
         with tempfile.TemporaryDirectory() as scratch:
             try:
                 self._write(columns, Path(scratch))
@@ -146,20 +124,10 @@ class Writer:
             except Exception as error:  # each format's library has errors of its own
                 raise UsageError(f"Its fillings cannot be written ({summarise(error)}).") from error
 
-
-def _records(part: Part) -> Flags:
-    """Return False for the empty rows above and below a table, which spreadsheets save too."""
-    blank = blank_rows(list(part.columns.values())) & (not part.sheet.typed)
-    return np.maximum.accumulate(~blank) & np.maximum.accumulate(~blank[::-1])[::-1]
-
-
-def _padded(values: Floats, length: int) -> Floats:
-    return np.pad(values, (0, length), constant_values=np.nan)[:length]
-
-
-def _paths(parts: list[Part]) -> list[Path]:
-    """Return a path for each part. Only two sheets of one workbook share theirs."""
-    names = [Path(Path(part.sheet.name).name) for part in parts]
-    if len({str(name).casefold() for name in names}) == len({part.sheet.where for part in parts}):
-        return names
-    return [folder / name for folder, name in zip(("train", "test"), names, strict=True)]
+    def _examples(self, name: str) -> Floats:
+        """Return a column that has its domain's examples at the top of each part."""
+        column, examples = np.full(len(self.table), np.nan), self.completer.domains[name].examples()
+        for output in self._outputs:
+            top = column[output.span][: len(examples)]
+            top[:] = examples[: len(top)]
+        return column

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -47,13 +48,14 @@ class TextFile:
 
 
 def _encoding(content: bytes) -> str:
-    best = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=10).best()
-    if best is None:
+    """Return the first of the encodings that fits, however odd the text looks in it."""
+    fitting = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
+    if not fitting:
         raise UsageError(
             "It is not in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8, or name its "
             'encoding in a schema, such as encoding = "cp1250".'
         )
-    return best.encoding.replace("utf_", "utf-")
+    return min((one.encoding for one in fitting), key=ENCODINGS.index).replace("utf_", "utf-")
 
 
 def _unpacked(member: Member) -> bytes:

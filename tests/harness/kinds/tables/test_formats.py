@@ -41,6 +41,12 @@ def test_excels_encodings_come_back_alike(frame, encoding, separator):
     assert set(after["kind"]) == {"Köln", "5 € net", "middle, or so"}
 
 
+@pytest.mark.parametrize("word", ["\u200bµg", "█▓", "§¶½", "高"])
+def test_odd_text_in_utf_8_stays_utf_8(word):
+    Path("t.csv").write_text(f"a;b\n1.5;x\n2.5;{word}\n0.5;x\n", "utf-8")
+    assert harness.read_table("t.csv").columns[1].categories == ("x", word)
+
+
 def test_a_stated_encoding_is_obeyed(frame):
     frame.replace("tall", "Łódź").to_csv("t.csv", index=False, encoding="cp1250")
     table = harness.read_table("t.csv", schema={"encoding": "cp1250"})

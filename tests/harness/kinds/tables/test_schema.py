@@ -38,6 +38,11 @@ def test_gaps_are_for_one_column_alone():
     assert (~table.observed).sum(0).tolist() == [0, 1, 1]
 
 
+def test_a_mark_for_all_columns_does_not_turn_every_no_into_a_yes(people):
+    people["ill"] = np.arange(150) % 2
+    assert harness.fill(people, "mean", missing_value=0, jobs=0)["draw-1"]["ill"].sum() == 75
+
+
 def test_no_filling_is_the_mark_of_a_gap(people):
     people["cigarettes"] = people["cigarettes"].fillna(20)
     for filled in fillings(people, cigarettes={"gaps": [20]}):
