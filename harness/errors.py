@@ -20,7 +20,7 @@ class WorkerError(RuntimeError):
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
-    """The error for a name that is not among `known`, with the near ones suggested."""
+    """Return the error for a name that is not among `known`, with the near ones suggested."""
     names = sorted(known)
     if near := difflib.get_close_matches(name.lower(), names):
         return UsageError(f"Unknown {kind} {name!r}. Did you mean {' or '.join(near)}?")
@@ -28,22 +28,22 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
 
 
 def summarise(error: BaseException) -> str:
-    """An exception as one line. Ours explain themselves; others need their type."""
-    message = " ".join(str(error).split())
+    """Return an exception's message. Another library's gets its type, and is put on one line."""
     if isinstance(error, UsageError | AnswerError):
-        return message
+        return str(error)
+    message = " ".join(str(error).split())
     return f"{type(error).__name__}: {message}".removesuffix(": ")
 
 
 def _origin(error: BaseException) -> str:
-    """The last line outside installed libraries that an exception came through, without a path."""
+    """Return the last line outside installed libraries that an exception came through."""
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if "site-packages" not in frame.filename] or frames
     return f"{Path(own[-1].filename).name}, line {own[-1].lineno}"
 
 
 def explain(error: BaseException) -> str:
-    """An exception as one line, with the last line of plugin code that it came through."""
+    """Return an exception's message, with the last line of plugin code that it came through."""
     if isinstance(error, AnswerError):
         return summarise(error)
     return f"{summarise(error)} ({_origin(error)})"

@@ -51,9 +51,9 @@ def run(published: bool, as_json: bool, **given: Any) -> None:
 def fill(path: Path, out: Path, **given: Any) -> None:
     """Learn from incomplete images or a table of your own, and fill the holes.
 
-    Each model is first checked on known values, hidden in the shapes of the holes. Writes
-    completions, draws and their uncertainty. Known values stay exactly as they are, and no file is
-    overwritten.
+    Each model is first checked on known values that resemble the holes. Writes completions, draws
+    and their uncertainty, and for a table a report. Known values stay exactly as they are, and no
+    file is overwritten.
     """
     with reserved_stdout() as results:
         print(*functions.fill(path, out=out, **given), sep="\n", file=results)

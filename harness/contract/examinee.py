@@ -70,7 +70,7 @@ class Examinee:
         The draws are divided evenly among so many independent calls.
         """
         prediction = self.ask(PREDICT, shown) if self.offers(PREDICT) else None
-        if not self.offers(SAMPLE):
+        if not (draws and self.offers(SAMPLE)):
             return Completions(None, prediction)
         drawn = [self.ask(SAMPLE, shown, draws // calls) for _ in range(calls)]
         return Completions(np.concatenate(drawn), prediction)

@@ -12,12 +12,24 @@ from numpy.typing import NDArray
 from .check_holes import FEWEST_EXAMPLES, too_little, with_own_holes, without
 from .completions import Completions
 from .examinee import Examinee
-from .examples import Examples
+from .examples import Examples, Mask
 from .filler import Filler, Gaps
 from .summary import summary_of
 
-COMPLETED, UNCERTAINTY = "completed", "uncertainty"
-PRIOR_VALUES = 5  # imagined ones that need no correction, so that a small check cannot overdo it
+COMPLETED, UNCERTAINTY, REPORT = "completed", "uncertainty", "report.html"
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One fit for the check, and gaps whose truth it has not seen.
+
+    Attributes:
+        floor_train: What the floor learns from, if that is not `train`.
+    """
+
+    train: Examples
+    checks: Sequence[Gaps]
+    floor_train: Examples | None = None
 
 
 @dataclass(frozen=True)
@@ -34,37 +46,27 @@ class Filled:
 
 
 @dataclass(frozen=True)
-class Check:
-    """How a model did on some known values that it was not shown.
+class Finding:
+    """What the check says of the filling of one column.
 
     Attributes:
-        errors: Of each, squared.
-        variances: Of each one's draws about their mean. None without draws.
+        gaps: How many of its values were filled.
+        checked: How many known ones the model was checked on.
+        error: The error to expect in its gaps, in words. Empty if too little could be checked.
+        gain: How that compares with the floor's error, in words.
     """
 
-    errors: NDArray[Any]
-    variances: NDArray[Any] | None
-
-    @property
-    def error(self) -> float:
-        return float(np.sqrt(self.errors.mean()))
-
-    def spread(self, among: Any = ...) -> float:
-        """Return the variance over the squared error: 1 for draws of the right width."""
-        assert self.variances is not None
-        errors = self.errors[among].sum()
-        return float(self.variances[among].sum() / errors) if errors else 1.0
-
-    def corrected(self, variances: NDArray[Any], among: Any = ...) -> NDArray[Any]:
-        """Return the squared errors to expect where draws have these variances."""
-        errors, spread = self.errors[among], self.spread(among)
-        if not spread:
-            return np.full_like(variances, errors.mean())
-        return variances / spread ** (errors.size / (errors.size + PRIOR_VALUES))
+    column: str
+    gaps: int
+    checked: int
+    error: str
+    gain: str
 
 
 class Fillable(ABC):
     """A user's files, read so that their gaps can be filled. A subclass defines `write`.
+
+    The values are checked and calibrated in *columns*. By default they all make one.
 
     Args:
         name: What messages call the data.
@@ -73,15 +75,19 @@ class Fillable(ABC):
 
     Attributes:
         summary: Says what was read.
-        train: What a model learns from. It lacks the values that the check hides.
-        checks: Gaps whose truth is known.
+        folds: What each model is checked on.
+        train: What the chosen model learns from. If it is a fold's, that fit serves.
         models: Those to choose from if the user names none.
-        unit: What an error is measured in.
+        floor: The simple model that the others must not be clearly worse than, or None.
+        imputes: Whether each draw is to have parameters of its own, so that they can be pooled.
+        columns: Their names.
         preview: Pictures of the first fillings by name, if `write` makes any.
     """
 
     models: Sequence[str] = ()
-    unit = "of the distance between two values"
+    floor: str | None = None
+    imputes = False
+    columns: Sequence[str] = ("all values",)
     preview: Mapping[str, Any] = {}
 
     def __init__(self, name: str, examples: Examples, others: Examples | None = None) -> None:
@@ -91,14 +97,14 @@ class Fillable(ABC):
         rows, kept = with_own_holes(examples, trained_on=others is None)
         self.train = without(examples, rows, kept) if others is None else others
         hidden = (truth := examples[rows]).observed & ~kept
-        self.checks = [Gaps(truth.keep(kept), hidden, truth.values[hidden])]
+        self.folds = [Fold(self.train, [Gaps(truth.keep(kept), hidden, truth.values[hidden])])]
 
     def batches(self) -> Iterator[Gaps]:
         """Yield the real gaps, in as many parts as memory needs."""
         yield Gaps(self.examples, ~self.examples.observed)
 
-    def filler(self, model: Examinee) -> Filler:
-        """Wrap a model that was fitted to `train` so that it can fill the gaps."""
+    def filler(self, name: str, model: Examinee) -> Filler:
+        """Wrap the fitted model of this name so that it can fill the gaps."""
         return Filler(model)
 
     def settled(self, gaps: Gaps, answers: Completions) -> Filled:
@@ -106,17 +112,29 @@ class Fillable(ABC):
         draws = np.empty((0, gaps.count)) if answers.draws is None else answers.draws
         return Filled(draws[0] if answers.prediction is None else answers.prediction, draws)
 
+    def columns_of(self, gaps: Gaps) -> NDArray[Any]:
+        """Return the place of each gap's column."""
+        return np.zeros(gaps.count, np.uint8)
+
+    def are_written(self, gaps: Gaps) -> Mask:
+        """Return which of a batch's gaps get a value in the files."""
+        return np.ones(gaps.count, bool)
+
+    def distances(self, gaps: Gaps, some: NDArray[Any], others: NDArray[Any]) -> NDArray[Any]:
+        """Return how far apart two fillings are in each gap, on the scale that ranks models."""
+        return self.train.distances(gaps.whole(some), gaps.whole(others))[..., gaps.wanted]
+
     def squares(self, gaps: Gaps, some: NDArray[Any], others: NDArray[Any]) -> NDArray[Any]:
-        """Return the squared distances between two fillings of the gaps."""
-        return self.train.distances(gaps.whole(some), gaps.whole(others))[..., gaps.wanted] ** 2
+        """Return the squared differences between two fillings, in the units of the uncertainty."""
+        return self.distances(gaps, some, others) ** 2
 
-    def variances(self, gaps: Gaps, filled: Filled) -> NDArray[Any]:
-        """Return the squared error that the draws expect of the best guess, in the same units."""
-        return self.squares(gaps, filled.draws, filled.best).mean(0)
+    def uncertainty(self, gaps: Gaps, squares: NDArray[Any]) -> NDArray[Any]:
+        """Turn the squared error to expect in each gap into what is written."""
+        return np.sqrt(squares)
 
-    def uncertainty(self, gaps: Gaps, filled: Filled, check: Check) -> NDArray[Any]:
-        """Return the error to expect in each gap, as it is to be written."""
-        return np.sqrt(check.corrected(self.variances(gaps, filled)))
+    def error_in_words(self, column: int, square: float) -> str:
+        """Say how large a mean squared error is in one column."""
+        return f"{square**0.5:.3g}"
 
     @abstractmethod
     def write(self, gaps: Gaps, fillings: Mapping[str, NDArray[Any]], folder: Path) -> Any:
@@ -124,3 +142,7 @@ class Fillable(ABC):
 
         For a DataFrame, write nothing and return a DataFrame by each name.
         """
+
+    def report(self, verdict: str, findings: Sequence[Finding]) -> str | None:
+        """Return a page of HTML about the filling that was written, or None."""
+        return None

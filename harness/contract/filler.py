@@ -59,7 +59,7 @@ class Filler:
         drawn: list[Any] = [part.draws for part in parts] or [np.empty((draws, 0), np.uint8)]
         predicted: list[Any] = [part.prediction for part in parts] or [np.empty(0)]
         return Completions(
-            np.concatenate(drawn, 1) if self.model.offers(SAMPLE) else None,
+            np.concatenate(drawn, 1) if draws and self.model.offers(SAMPLE) else None,
             np.concatenate(predicted) if self.model.offers(PREDICT) else None,
         )
 

@@ -1,39 +1,92 @@
-"""Checks each model on known values that it was not shown, and chooses one."""
+"""Checks each model beside the floor, and chooses the one with the best proper score."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..contract.fillable import Check, Fillable
-from ..contract.filler import Filler
+from ..contract.examinee import Examinee
+from ..contract.fillable import Fillable
+from ..errors import UsageError
+from ..running.jobs import Entrant
+from ..running.runner import Runner
+from ..support.files.names import some
 from ..support.progress import say
+from .checking import Check
+from .fitting import fitted
 
 
-def choose(data: Fillable, fillers: Mapping[str, Filler], draws: int) -> tuple[Filler, Check]:
-    """Return the model with the least error, and its check. Say how each one did."""
-    checks = {}
-    for name, filler in fillers.items():
-        checks[name] = check = _check(data, filler, draws)
-        spread = "no draws" if check.variances is None else f"spread {check.spread():.2f}"
-        say(
-            f"Checked {name} on {len(check.errors):,} known values, hidden in the shapes of the "
-            f"holes: error {check.error:.3g}, {spread}."
-        )
-    best = min(checks, key=lambda name: checks[name].error)
-    why = ", which has the least error" if len(checks) > 1 else ""
-    say(f"Filling with {best}{why}. An error is in units {data.unit}.")
-    if checks[best].variances is None:
-        say(f"{best} only predicts, so there are no draws and no uncertainty.")
-    else:
-        say("A spread of 1 means draws as wide as the errors. The uncertainty is corrected to it.")
-    return fillers[best], checks[best]
+@dataclass(frozen=True)
+class Choice:
+    """The model that fills, with its final fit, its check and the floor's."""
+
+    name: str
+    model: Examinee
+    check: Check
+    floor: Check | None
+    verdict: str
 
 
-def _check(data: Fillable, filler: Filler, draws: int) -> Check:
-    errors, variances = [], []
-    for gaps in data.checks:
-        filled = data.settled(gaps, filler.fill(gaps, draws))
-        errors.append(data.squares(gaps, filled.best, gaps.truth))
-        if len(filled.draws):
-            variances.append(data.variances(gaps, filled))
-    return Check(np.concatenate(errors), np.concatenate(variances) if variances else None)
+@dataclass(frozen=True)
+class Chooser:
+    """Fits and checks models on one `Fillable`, each with the same seed and number of draws."""
+
+    runner: Runner
+    data: Fillable
+    seed: int
+    draws: int
+
+    def choose(self, entrants: Sequence[Entrant], floor: Entrant | None) -> Choice:
+        """Return the best model that is nowhere clearly worse than the floor, or else stop."""
+        data, gaps = self.data, _gaps_by_column(self.data)
+        lowest = self._checked(floor, is_floor=True)[0] if floor else None
+        checks, models, failings = {}, {}, {}
+        for at, entrant in enumerate(entrants):
+            checks[at], models[at] = self._checked(entrant)
+            failings[at] = self._failings(checks[at], lowest, gaps)
+            beside = f", where {data.floor} has {lowest.score(gaps):.3g}" if lowest else ""
+            say(
+                f"Checked {entrant.name} on {len(checks[at].columns):,} known values that resemble "
+                f"the gaps: score {checks[at].score(gaps):.3g}{beside}."
+            )
+        best = min(checks, key=lambda at: (bool(failings[at]), checks[at].score(gaps)))
+        name = entrants[best].name
+        if failings[best]:
+            raise UsageError(
+                f"Nothing was written, since {name} is clearly worse than {data.floor}: "
+                f"{some(failings[best])}. Give another --model, or check that any --train is like "
+                "the input."
+            )
+        why = ", which did best in the check" if len(entrants) > 1 else ""
+        say(verdict := f"Filling with {name}{why}.")
+        model = models[best] or fitted(self.runner, entrants[best], data.train, self.seed)
+        return Choice(name, model, checks[best], lowest, verdict)
+
+    def _checked(self, entrant: Entrant, is_floor: bool = False) -> tuple[Check, Examinee | None]:
+        """Return a model's check, and its fit if a fold has learned all that there is to learn."""
+        tests, final = [], None
+        for fold in self.data.folds:
+            train = fold.floor_train if is_floor and fold.floor_train is not None else fold.train
+            model = fitted(self.runner, entrant, train, self.seed)
+            tests += [(self.data.filler(entrant.name, model), gaps) for gaps in fold.checks]
+            final = model if train is self.data.train else final
+        with self.runner.fitter.timed():
+            return Check.of(self.data, tests, self.draws), final
+
+    def _failings(self, check: Check, floor: Check | None, gaps: NDArray[Any]) -> list[str]:
+        """Name each column with gaps in which the model is clearly worse than the floor."""
+        return [
+            f"{check.against(floor, at):.1f} times its error in {self.data.columns[at]}"
+            for at in np.flatnonzero(gaps).tolist()
+            if floor and check.is_clearly_worse(floor, at)
+        ]
+
+
+def _gaps_by_column(data: Fillable) -> NDArray[Any]:
+    """Count each column's real gaps. With one column, any count will do."""
+    if len(data.columns) == 1:
+        return np.ones(1)
+    columns = [data.columns_of(gaps)[data.are_written(gaps)] for gaps in data.batches()]
+    return np.bincount(np.concatenate(columns), minlength=len(data.columns))

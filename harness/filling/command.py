@@ -1,14 +1,10 @@
 """Fills the holes in a user's own data, with a model that is first checked on known values."""
 
-import shutil
 import tempfile
-import uuid
 from pathlib import Path
 from typing import Any
 
-from ..contract.examinee import Examinee
-from ..contract.fillable import COMPLETED, UNCERTAINTY, Fillable
-from ..contract.holes import second_holes
+from ..contract.fillable import COMPLETED, REPORT, UNCERTAINTY, Fillable
 from ..contract.queries import PREDICT, SAMPLE
 from ..contract.readers import Input
 from ..errors import UsageError
@@ -19,7 +15,6 @@ from ..running.entrants import (
     options_by_model,
     the_one,
 )
-from ..running.fitting import Lesson
 from ..running.jobs import Entrant
 from ..running.readers import Readers
 from ..running.request import Models, Workers, names_in
@@ -28,26 +23,23 @@ from ..running.workers import host_for
 from ..support.environment import choose_device
 from ..support.files.members import locate
 from ..support.folders import writing_to
-from ..support.progress import reporter, say
-from .choosing import choose
+from ..support.progress import say
+from .choosing import Chooser
+from .drafts import draft_in
 from .request import FILL, Filling
 from .writing import PREVIEW, write
 
 
 def fill(given: Input, models: Models, asked: Filling, workers: Workers, out: Path) -> list[Path]:
     """Fill files, and return what was made in `out`. It appears there only once it is whole."""
-    for name in COMPLETED, UNCERTAINTY, PREVIEW, "draw-*":
-        for taken in out.glob(name):
-            raise UsageError(f"{taken} exists, and is never overwritten. Give another --out.")
-    draft = out / f".{uuid.uuid4().hex}"
-    try:
-        with host_for(workers) as host:
-            host.call(_check_data_is_elsewhere, given, asked, out)
-            host.call(_fill, given, models, asked, draft)
+    with draft_in(out) as draft, host_for(workers) as host:  # the worker ends first
+        for name in COMPLETED, UNCERTAINTY, PREVIEW, REPORT, "draw-*", "draws.csv":
+            for taken in out.glob(name):
+                raise UsageError(f"{taken} exists, and is never overwritten. Give another --out.")
+        host.call(_check_data_is_elsewhere, given, asked, out)
+        host.call(_fill, given, models, asked, draft)
         with writing_to(out):
             return [made.rename(out / made.name) for made in sorted(draft.iterdir())]
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 def fill_frame(given: Input, models: Models, asked: Filling, workers: Workers) -> dict[str, Any]:
@@ -69,16 +61,14 @@ def _fill(
     entrants, (seed,) = _entrants(runner, models, data, given.name), asked.seed
     with writing_to(draft.parent):  # found out now, not after training
         draft.mkdir(parents=True)
-    fillers = {}
-    for entrant in entrants:
-        fit = runner.fit_to(entrant, Lesson(data.train, second_holes(data.train), seed))
-        fillers[entrant.name] = data.filler(
-            Examinee(fit.model, seed, entrant.device, reporter(entrant.name))
-        )
-    with runner.fitter.timed():
-        filler, check = choose(data, fillers, asked.draws)
-        with writing_to(draft.parent):
-            return write(data, filler, asked.draws, check, draft)
+    floor = (
+        _entrants(runner, Models(model=[data.floor], device=models.device), data, given.name)[0]
+        if data.floor
+        else None
+    )
+    choice = Chooser(runner, data, seed, asked.draws).choose(entrants, floor)
+    with runner.fitter.timed(), writing_to(draft.parent):
+        return write(data, choice, asked.draws, draft)
 
 
 def _read(runner: Runner, given: Input, asked: Filling) -> Fillable:

@@ -41,7 +41,6 @@ class StringFile(harness.Fillable):
     """Writes strings back as they were read, and their uncertainty as a table of numbers."""
 
     models = ("chain",)
-    unit = "of one wrong symbol"
 
     def __init__(self, name: str, strings: Strings) -> None:
         super().__init__(name, strings)

@@ -1,39 +1,57 @@
-"""Fills tables, and writes them in their own format."""
+"""A user's table as `fill` needs it: folds to check on, gaps to fill, and its files to write."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...contract.check_holes import FEWEST_EXAMPLES, too_little
 from ...contract.completions import Completions
-from ...contract.fillable import UNCERTAINTY, Check, Fillable, Filled
+from ...contract.examples import Mask
+from ...contract.fillable import COMPLETED, UNCERTAINTY, Fillable, Filled, Finding
 from ...contract.filler import Gaps
 from ...contract.summary import summary_of
+from ...errors import UsageError
+from . import long_form, report
+from .folds import own_folds, taught_folds
 from .loading import load
 from .reading import Reading
+from .table import Table
 from .writing import Writer
+
+FAR = 3  # deviations beyond the training values, from which a column is taken to have other units
 
 
 class FillableTable(Fillable):
     """The table at a place or in a DataFrame, with any other that is there only to learn from."""
 
     models = ("gaussian", "masked-diffusion")
-    unit = "of a column's standard deviation, with 1 for a wrong category"
+    floor = "mean"
+    imputes = True
 
     def __init__(self, name: str, own: Any, others: Any, reading: Reading) -> None:
-        self.loaded = loaded = load(own, reading, others)
-        self.writer = Writer(loaded)
-        self.table, taught = self.writer.table, loaded.table[len(self.writer.table) :]
-        some, taught = (one[one.observed.any(1)] for one in (self.table, taught))
-        super().__init__(name, some, None if others is None else taught)
-        self._scales = loaded.table.moments()[1]
-        self.summary = summary_of(name, {"": self.table}, *loaded.notes(), *self.writer.notes)
+        self.name, self.loaded = name, load(own, reading, others)
+        self.writer = writer = Writer(self.loaded)
+        self.summary = summary_of(name, {"": writer.table}, *self.loaded.notes(), *writer.notes)
+        self.columns = [column.name for column in writer.table.columns]
+        self.rows = np.union1d(np.flatnonzero(writer.table.observed.any(1)), writer.rows)
+        self.table, taught = writer.table[self.rows], self.loaded.table[len(writer.table) :]
+        self.holes = writer.holes()[self.rows]
+        self.train = self.table if others is None else taught[taught.observed.any(1)]
+        if (count := self.train.observed.any(1).sum()) < FEWEST_EXAMPLES:
+            raise too_little(f"{count} rows, where it takes {FEWEST_EXAMPLES}")
+        if others is None:
+            self.folds = own_folds(self.table, self.holes)
+        else:
+            _check_alike(self.table, self.holes, self.train)
+            self.folds = taught_folds(self.table, self.holes, self.train)
+        if not self.folds:
+            raise too_little("hardly any row shows what the others lack")
 
     def batches(self) -> Iterator[Gaps]:
-        rows = self.table[self.writer.rows]
-        yield Gaps(rows, ~rows.observed)
+        yield Gaps(self.table, ~self.table.observed)
 
     def settled(self, gaps: Gaps, answers: Completions) -> Filled:
         """Keep the answers to what each column can hold, and to the schema's rules."""
@@ -43,32 +61,68 @@ class FillableTable(Fillable):
         best, drawn = self.writer.completer.settled(gaps.shown, best, drawn)
         return Filled(best[gaps.wanted], drawn[:, gaps.wanted])
 
+    def columns_of(self, gaps: Gaps) -> NDArray[np.intp]:
+        return gaps.wanted.nonzero()[1]
+
+    def are_written(self, gaps: Gaps) -> Mask:
+        return self.holes[gaps.wanted]
+
     def squares(self, gaps: Gaps, some: NDArray[Any], others: NDArray[Any]) -> NDArray[Any]:
-        column = gaps.wanted.nonzero()[1]
-        numbers = np.square((some - others) / self._scales[column])
-        return np.where(self.table.categorical[column], some != others, numbers)
+        """Return a number's squared difference in its own units, and 1 for another category."""
+        return np.where(self._are_categories(gaps), some != others, np.square(some - others))
 
-    def variances(self, gaps: Gaps, filled: Filled) -> NDArray[Any]:
-        """Return a number's variance, or the share of the draws that differ from a category."""
-        column = gaps.wanted.nonzero()[1]
-        numbers = filled.draws.var(0, ddof=1) / self._scales[column] ** 2
-        differing = (filled.draws != filled.best).mean(0)
-        return np.where(self.table.categorical[column], differing, numbers)
+    def uncertainty(self, gaps: Gaps, squares: NDArray[Any]) -> NDArray[Any]:
+        """Return a number's standard deviation, and the chance that a category is wrong."""
+        return np.where(self._are_categories(gaps), squares.clip(max=1), np.sqrt(squares))
 
-    def uncertainty(self, gaps: Gaps, filled: Filled, check: Check) -> NDArray[Any]:
-        """Return a number's standard deviation in its own units, or a wrong category's chance."""
-        categorical, column = self.table.categorical, gaps.wanted.nonzero()[1]
-        checked, variances = (
-            categorical[self.checks[0].wanted.nonzero()[1]],
-            self.variances(gaps, filled),
-        )
-        numbers, chances = (check.corrected(variances, among) for among in (~checked, checked))
-        deviations = np.sqrt(numbers) * self._scales[column]
-        return np.where(categorical[column], chances.clip(max=1), deviations)
+    def error_in_words(self, column: int, square: float) -> str:
+        if self.table.categorical[column]:
+            return f"{min(square, 1):.0%} wrong"
+        return f"± {float(f'{square**0.5:.3g}'):,g}"
 
     def write(self, gaps: Gaps, fillings: Mapping[str, NDArray[Any]], folder: Path) -> Any:
-        made = {}
+        holed, made = np.isin(self.rows, self.writer.rows), {}
         for name, filling in fillings.items():
             write = self.writer.write_uncertainty if name == UNCERTAINTY else self.writer.write
-            made[name] = write(gaps.whole(filling), folder / name)
-        return {name: frame for name, frame in made.items() if frame is not None}
+            made[name] = write(gaps.whole(filling)[holed], folder / name)
+        draws = [one for name, one in fillings.items() if name not in (COMPLETED, UNCERTAINTY)]
+        self._drawn = np.array(draws or [fillings[COMPLETED]])[:, self.are_written(gaps)]
+        if made[COMPLETED] is not None:
+            return made
+        if draws:
+            completions = (self.writer.as_written(gaps.whole(one)[holed]) for one in draws)
+            long_form.write(self.loaded, self.rows, completions, folder / "draws.csv")
+        return None
+
+    def report(self, verdict: str, findings: Sequence[Finding]) -> str:
+        columns = self.holes.nonzero()[1]
+        filled = [self._drawn[:, columns == at].ravel() for at in range(len(self.columns))]
+        schema = self.loaded.schema.toml()
+        return report.page(
+            self.name, self.summary, verdict, findings, self.table, self.holes, filled, schema
+        )
+
+    def _are_categories(self, gaps: Gaps) -> Mask:
+        return self.table.categorical[self.columns_of(gaps)]
+
+
+def _check_alike(table: Table, holes: Mask, taught: Any) -> None:
+    """Refuse training rows that lack a column with gaps, or that have a column in other units."""
+    for at, column in enumerate(table.columns):
+        own, theirs = (one.values[one.observed[:, at], at] for one in (table, taught))
+        if holes[:, at].any() and not len(theirs):
+            raise UsageError(
+                f"--train has no value of {column.name}, so its gaps cannot be filled from there. "
+                f"Leave --train out, or give --ignore {column.name!r}."
+            )
+        if len(own) and len(theirs) and not column.categories:
+            low, high = np.quantile(theirs, [0.01, 0.99], method="nearest")
+            reach, middle = FAR * taught.scales.deviations[at], np.median(own)
+            if (
+                not low - reach <= middle <= high + reach
+                and not theirs.min() <= middle <= theirs.max()
+            ):
+                raise UsageError(
+                    f"{column.name} is about {middle:g} here, and from {low:g} to {high:g} in "
+                    f"--train. Bring both to one unit, or give --ignore {column.name!r}."
+                )

@@ -17,6 +17,7 @@ from .loading import Loaded
 from .outputs import outputs_of
 from .parsing import values_of
 from .scales import Floats
+from .table import Table
 
 
 class Writer:
@@ -47,6 +48,22 @@ class Writer:
         """Write a settled (row, column) answer into a folder, or return it as a DataFrame."""
         ruled = self.completer.ruled(self.table[self.rows], completed)
         return self._write({n: self._spread(n, one, np.nan) for n, one in ruled.items()}, folder)
+
+    def holes(self) -> Flags:
+        """Return (row, column): True for the cells of `table` that get a value."""
+        none = np.zeros(len(self.table), bool)
+        return np.stack([self._holes.get(one.name, none) for one in self.table.columns], 1)
+
+    def as_written(self, completed: Floats) -> Table:
+        """Return `table` with a settled answer in its holes, as `write` would store it."""
+        values = np.where(self.table.observed, self.table.values, np.nan)
+        ruled = self.completer.ruled(self.table[self.rows], completed)
+        for column, own in zip(self.table.columns, values.T, strict=True):
+            if domain := self.completer.domains.get(column.name):
+                new = ruled[column.name]
+                new = new if domain.decimals is None else new.round(domain.decimals)
+                own[:] = self._spread(column.name, new, own)
+        return self.table.holding(values)
 
     def write_uncertainty(self, errors: Floats, folder: Path) -> pd.DataFrame | None:
         """Write (row, column) errors in place of the holes, and 0 in place of what is known."""

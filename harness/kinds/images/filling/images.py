@@ -17,7 +17,7 @@ from ....contract.check_holes import (
 )
 from ....contract.completions import Completions
 from ....contract.examinee import Examinee
-from ....contract.fillable import Check, Fillable, Filled
+from ....contract.fillable import Fillable, Filled, Fold
 from ....contract.filler import Filler, Gaps
 from ....errors import UsageError
 from ....support.files.places import Place
@@ -42,7 +42,7 @@ FILES_AT_A_TIME = 500
 class FillableImages(Fillable):
     """The files of a place, with any others that are there only to learn from."""
 
-    unit = "of the range from black to white"
+    columns = ("pixels",)
 
     def __init__(self, name: str, own: Place, others: Place | None, reading: Reading) -> None:
         contents = find(own, reading)
@@ -61,7 +61,7 @@ class FillableImages(Fillable):
         self.levels = levels_of(parts, reading)
         self.greys = greys_of_levels([(one.grey, one.known) for one in lessons], self.levels)
         self.tile = reading.tile or _tile_for(self.parts, lessons)
-        self.checks, self._names = [], {stack.name.lower() for stack in self.stacks}
+        self._names = {stack.name.lower() for stack in self.stacks}
         notes, self.models = (
             summary.notes(contents),
             ("gaussian", "mixture" if self.tile else "one-pass"),
@@ -82,7 +82,7 @@ class FillableImages(Fillable):
             images = joined(self.parts[first : first + self._files_at_a_time], self.levels)
             yield Gaps(images, ~images.observed, batch=first)
 
-    def filler(self, model: Examinee) -> Filler:
+    def filler(self, name: str, model: Examinee) -> Filler:
         return Tiled(model, self.tile, self.levels) if self.tile else Filler(model)
 
     def settled(self, gaps: Gaps, answers: Completions) -> Filled:
@@ -98,14 +98,14 @@ class FillableImages(Fillable):
             mean[channel == at] = np.interp(mean[channel == at], levels, greys)
         return Filled(mean, drawn)
 
-    def squares(self, gaps: Gaps, some: NDArray[Any], others: NDArray[Any]) -> NDArray[Any]:
-        return np.square((some - others) / 255)
+    def distances(self, gaps: Gaps, some: NDArray[Any], others: NDArray[Any]) -> NDArray[Any]:
+        return abs(np.subtract(some, others, dtype=np.float32)) / 255
 
-    def variances(self, gaps: Gaps, filled: Filled) -> NDArray[Any]:
-        return filled.draws.var(0, ddof=1) / 255**2
+    def uncertainty(self, gaps: Gaps, squares: NDArray[Any]) -> NDArray[Any]:
+        return 255 * np.sqrt(squares)
 
-    def uncertainty(self, gaps: Gaps, filled: Filled, check: Check) -> NDArray[Any]:
-        return np.sqrt(check.corrected(filled.draws.var(0, np.float32, ddof=1)))
+    def error_in_words(self, column: int, square: float) -> str:
+        return f"{square**0.5:.3g} of black to white"
 
     def write(self, gaps: Gaps, fillings: Mapping[str, NDArray[Any]], folder: Path) -> None:
         files = np.s_[gaps.batch : gaps.batch + self._files_at_a_time]
@@ -132,7 +132,7 @@ class FillableImages(Fillable):
         self.train = train if others else without(own, rows, kept)
         grey = np.concatenate([part.grey for part in self.parts])[rows]
         hidden = own.observed[rows] & ~kept
-        self.checks = [Gaps(own[rows].keep(kept), hidden, grey[hidden])]
+        self.folds = [Fold(self.train, [Gaps(own[rows].keep(kept), hidden, grey[hidden])])]
 
     def _prepare_tiles(self, others: Sequence[Converted] | None) -> None:
         assert self.tile
@@ -142,14 +142,14 @@ class FillableImages(Fillable):
                 f"{pixels:,} known pixels to cut tiles from, of {FEWEST_PIXELS:,} needed"
             )
         own = [joined([part], self.levels) for part in self.parts]
-        left = [stack.observed.copy() for stack in own]
+        left, checks = [stack.observed.copy() for stack in own], []
         for (number, image, window), kept in crops.checks(own, trained_on=not others):
             values, known = own[number].values[image][window], own[number].observed[image][window]
             shown = Images(values[None], (known & kept)[None], self.levels)
             hidden, grey = known & ~kept, self.parts[number].grey[image][window]
-            self.checks.append(Gaps(shown, hidden[None], grey[hidden]))
+            checks.append(Gaps(shown, hidden[None], grey[hidden]))
             left[number][image][window] &= kept
-        if sum(gaps.count for gaps in self.checks) < FEWEST_CHECKED:
+        if sum(gaps.count for gaps in checks) < FEWEST_CHECKED:
             raise too_little("its holes leave no known pixels to check a model on")
         lessons = (
             [joined([one], self.levels) for one in others]
@@ -157,6 +157,7 @@ class FillableImages(Fillable):
             else list(map(Images.keep, own, left))
         )
         self.train = crops.training_tiles(lessons, self.tile)
+        self.folds = [Fold(self.train, checks)]
 
 
 def _tile_for(own: Sequence[Converted], lessons: Sequence[Converted]) -> int | None:

@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.ndimage import gaussian_filter
 
@@ -37,18 +36,8 @@ def test_the_uncertainty_is_corrected_to_the_error_that_the_check_finds(capsys):
     holes = np.isnan(images)
     error = np.sqrt(np.square(np.load("out/completed/in.npy") - truth)[holes].mean())
     doubt = np.sqrt(np.square(np.load("out/uncertainty/in.npy"))[holes].mean())
-    printed = re.search(r"error ([\d.]+), spread ([\d.]+)\.", capsys.readouterr().err)
+    printed = re.search(r"([\d.]+) of black to white", capsys.readouterr().err)
     assert [doubt, float(printed[1])] == pytest.approx([error, error], rel=0.2)
-    assert float(printed[2]) < 0.02
-
-
-def test_so_is_that_of_a_table(frame):
-    made = harness.fill(frame, "mean", jobs=0, draws=30)
-    for name in "length", "count":
-        assert made["uncertainty"][name][frame[name].isna()].mean() == pytest.approx(
-            frame[name].std(), rel=0.4
-        )
-    assert 0.4 < made["uncertainty"]["kind"][frame["kind"].isna()].mean() < 0.9
 
 
 def test_a_model_never_learns_from_the_values_that_check_it():
@@ -67,12 +56,6 @@ def test_a_model_never_learns_from_the_values_that_check_it():
     assert harness.fill("in.npy", Parrot, "out")
 
 
-def test_of_several_models_the_one_with_the_least_error_fills(frame, capsys):
-    made = harness.fill(frame, ["mean", "gaussian"], jobs=0)
-    assert "Filling with gaussian, which has the least error" in capsys.readouterr().err
-    pd.testing.assert_frame_equal(made["draw-1"], harness.fill(frame, "gaussian", jobs=0)["draw-1"])
-
-
 @pytest.mark.parametrize("shape", [(5, 32, 32), (1, 60, 60), (8, 6, 6)])
 def test_too_little_to_learn_from_stops_it(shape):
     np.save("in.npy", holed(clouds(*shape)))
@@ -89,12 +72,6 @@ def test_other_files_are_learned_from_once(shape, monkeypatch):
         harness.fill("new.npy", "gaussian", f"{seed}", train="old.npy", layout="NHW", jobs=0)
         assert abs(np.load(f"{seed}/completed/new.npy") - truth).max() < 0.1
         monkeypatch.setattr("harness_plugins.gaussian.images.ImageGaussian.fit", None)
-
-
-def test_a_table_learns_from_another(frame):
-    new = frame[:5].assign(count=[np.nan, 40, 40, 40, 40], length=[7.0, 5, 5, 5, 5])
-    filled = harness.fill(new, "gaussian", train=frame[frame.columns[::-1]], jobs=0)["completed"]
-    assert filled["count"][0] == pytest.approx(60, abs=6)
 
 
 def test_one_picture_is_filled_without_seams_even_in_a_hole_larger_than_a_tile(capsys):

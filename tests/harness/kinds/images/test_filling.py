@@ -61,8 +61,9 @@ def test_arrays_keep_their_type_their_layout_and_every_known_bit(save, ctx, know
     assert (completed.dtype, completed.shape) == (truth.dtype, truth.shape)
     np.testing.assert_array_equal(completed[known], truth[known])
     assert abs(completed / white - shades)[~known].mean() < 0.1
-    spread = np.std(draws, 0, dtype=float)
-    np.testing.assert_allclose(uncertainty / uncertainty.max(), spread / spread.max(), atol=0.02)
+    squares = np.square(np.array(draws, float) - completed).mean(0)[~known]
+    assert not uncertainty[known].any()
+    assert np.corrcoef(uncertainty[~known].ravel().astype(float) ** 2, squares.ravel())[0, 1] > 0.99
 
 
 def test_names_that_differ_in_their_suffix_stay_apart(save, holed, colour):

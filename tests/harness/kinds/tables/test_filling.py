@@ -28,7 +28,9 @@ class Wild(harness.Model):
 
 
 @pytest.fixture
-def skewed():
+def skewed(monkeypatch):
+    """A table whose filling has no floor, which would stop a wild model before it writes."""
+    monkeypatch.setattr("harness.kinds.tables.filling.FillableTable.floor", None)
     rng = np.random.default_rng(0)
     columns = {
         "income": rng.lognormal(8, 1.5, 80).round(2),

@@ -109,7 +109,8 @@ def test_fill_keeps_the_format_and_every_known_cell(frame, name):
         assert after.columns == before.columns
         assert after.observed[before.observed.any(1)].all()
         assert (after.values == before.values)[before.observed].all()
-    doubt = harness.read_table(f"out/uncertainty/{path}").values
+    zeros_are_true = {"columns": {column.name: {"gaps": []} for column in before.columns}}
+    doubt = harness.read_table(f"out/uncertainty/{path}", schema=zeros_are_true).values
     assert doubt[before.observed].max() == 0 < doubt[~before.observed].mean()
 
 
