@@ -7,7 +7,7 @@ from ..contract.completions import Completions
 from ..contract.context import Context
 from ..contract.examinee import Examinee
 from ..contract.examples import Corruption, Examples, Mask, chunk_size
-from ..contract.figures import Boxes, Curves, Figure, Gallery, mosaic, png
+from ..contract.figures import Boxes, Curves, Figure, Gallery, Points, mosaic, png
 from ..contract.fillable import Fillable
 from ..contract.filler import Gaps
 from ..contract.holes import second_holes
@@ -22,6 +22,7 @@ from ..kinds.fields import Fields, NoisyFields, Pyramids
 from ..kinds.images.images import Images, tiles_of
 from ..kinds.networks import Marginals, Networks, exact_marginals, spatial_parents
 from ..kinds.tables.column import Column
+from ..kinds.tables.pooling import pool_estimates
 from ..kinds.tables.scales import Scales
 from ..kinds.tables.table import Table
 from ..results.records import Record
@@ -30,6 +31,7 @@ from ..support.files.idx import read_idx
 from ..support.folders import cache_dir, data_dir
 from ..support.hashing import digest
 from .functions import fill, fit, read_answers, read_table, run
+from .pooling import pool
 
 __all__ = [
     "IMPUTE",
@@ -64,6 +66,7 @@ __all__ = [
     "Networks",
     "NoisyFields",
     "Outcome",
+    "Points",
     "Pyramids",
     "Query",
     "Reader",
@@ -90,6 +93,8 @@ __all__ = [
     "hookimpl",
     "mosaic",
     "png",
+    "pool",
+    "pool_estimates",
     "read_answers",
     "read_idx",
     "read_records",

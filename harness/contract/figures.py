@@ -64,7 +64,24 @@ class Boxes(_Figure, frozen=True, kw_only=True):
     groups: dict[str, tuple[float, float, float, float, float]]
 
 
-Figure = Gallery | Curves | Boxes
+class Points(_Figure, frozen=True, kw_only=True):
+    """A panel for each group of points, with a cloud and its mean for each row of the board.
+
+    Attributes:
+        caption: The line under the figure.
+        x_label: The name of the horizontal axis, which is logarithmic.
+        y_label: The name of the vertical axis.
+        panels: By the name of a panel, each point's x and y.
+        target: The best y, which is drawn as a line.
+    """
+
+    x_label: str
+    y_label: str
+    panels: dict[str, list[tuple[float, float]]]
+    target: float | None = None
+
+
+Figure = Gallery | Curves | Boxes | Points
 
 
 def mosaic(tiles: ArrayLike, observed: Mask | None = None) -> "Image":

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..contract.figures import Curves, Figure, Gallery
+from ..contract.figures import Figure, Gallery
 from ..support.hashing import digest
 from .looks import Looks, short
 
@@ -52,7 +52,7 @@ def draw(parts: Mapping[str, Figure], looks: Looks, formats: Sequence[str]) -> l
             "svg": {"Date": None},
         }
         with matplotlib.rc_context(SETTINGS):
-            canvas = (plots.curves if kind is Curves else plots.boxes)(alike, looks)
+            canvas = plots.BY_KIND[kind](alike, looks)
             for name, buffer in buffers.items():
                 canvas.savefig(buffer, format=name, metadata=metadata[name])
     return [buffer.getvalue() for buffer in buffers.values()]

@@ -1,4 +1,4 @@
-"""Curves and box plots, with matplotlib."""
+"""Curves, box plots and clouds of points, with matplotlib."""
 
 import math
 from typing import Any
@@ -6,9 +6,9 @@ from typing import Any
 import matplotlib.figure
 import numpy as np
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, NullLocator
 
-from ..contract.figures import Boxes, Curves
+from ..contract.figures import Boxes, Curves, Points
 from .looks import SECONDS, Looks, short
 
 PANELS_ACROSS = 3
@@ -83,6 +83,36 @@ def boxes(parts: dict[str, Boxes], looks: Looks) -> Any:
     axes.set_xlim(-0.5, len(groups) - 0.5)
     axes.xaxis.grid(False)
     return _with_legend(canvas, marks)
+
+
+def points(parts: dict[str, Points], looks: Looks) -> Any:
+    """Plot a panel for each group, with each row's points and a large mark at their mean."""
+    names = list(dict.fromkeys(name for part in parts.values() for name in part.panels))
+    across = 2 if len(names) == 4 else min(len(names), PANELS_ACROSS)
+    lines, first = math.ceil(len(names) / (across or 1)), next(iter(parts.values()))
+    canvas = _canvas(11 if across > 1 else 6.5, 3.6 * (lines or 1))
+    marks = {row: looks[row] | {"linestyle": ""} for row in parts}
+    for place, name in enumerate(names, 1):
+        axes = _panel(canvas, lines, across, place)
+        for row, part in parts.items():
+            if part.panels.get(name):
+                x, y = np.array(part.panels[name]).T
+                axes.plot(x, y, **marks[row], markersize=5, alpha=0.4, markeredgewidth=0)
+                centre = x.mean(), y.mean()
+                axes.plot(*centre, **marks[row], markersize=10, markeredgecolor="white", zorder=3)
+        if first.target is not None:
+            axes.axhline(first.target, color="0.3", linestyle="--", linewidth=1)
+        axes.set(xlabel=_plain(first.x_label), ylabel=_plain(first.y_label), title=_plain(name))
+        axes.set_xscale("log")
+        low, high = axes.get_xlim()
+        wide = LogLocator(subs=[1] if high > 300 * low else [1, 2, 5])
+        axes.xaxis.set_major_locator(wide if high > 5 * low else MaxNLocator(6))
+        axes.xaxis.set_minor_locator(NullLocator())
+        axes.xaxis.set_major_formatter("{x:,g}")
+    return _with_legend(canvas, marks)
+
+
+BY_KIND: dict[type, Any] = {Curves: curves, Boxes: boxes, Points: points}
 
 
 def _canvas(width: float, height: float) -> Any:
