@@ -125,7 +125,7 @@ def _terms(result: Any, number: int) -> Any:
             f"(estimates, variances, degrees of freedom), not a {type(result).__name__}. "
             "Is .fit() missing?"
         )
-    estimates, variances, df = (*result, np.inf)[:3]
+    (estimates, variances), df = result[:2], result[2] if len(result) == 3 else np.inf
     if np.ndim(variances) > np.ndim(estimates):
         raise UsageError("Give a variance for each estimate: the covariance matrix's diagonal.")
     if isinstance(estimates, pd.DataFrame):  # a multinomial model has a column for each outcome
