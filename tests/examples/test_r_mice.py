@@ -1,5 +1,7 @@
-"""The script that answers a table's cases with R's mice."""
+"""What runs in R: the script that answers cases with mice, and the manual's pooled regression."""
 
+import re
+import runpy
 import shutil
 import subprocess
 from pathlib import Path
@@ -7,10 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 
 import harness
 
-SCRIPT = Path(__file__).parents[2] / "examples/outside/mice.R"
+ROOT = Path(__file__).parents[2]
+SCRIPT = ROOT / "examples/outside/mice.R"
 HAS_MICE = shutil.which("Rscript") and not subprocess.call(
     ["Rscript", "-e", "library(mice); library(jsonlite)"], stderr=subprocess.DEVNULL
 )
@@ -41,7 +45,7 @@ def answer(cli, *method, asked):
 
 
 @pytest.mark.parametrize(
-    ("method", "limits"), [([], ["--limit", 100]), (["cart"], ["--split", "holdout"])]
+    ("method", "limits"), [(["cart"], ["--split", "holdout"]), ([], ["--limit", 100])]
 )
 def test_a_tiny_column_is_filled_from_its_copy(cli, awkward, method, limits):
     answer(cli, *method, asked=["--dataset", awkward, *limits])
@@ -54,3 +58,17 @@ def test_a_tiny_column_is_filled_from_its_copy(cli, awkward, method, limits):
     assert misses.abs().median() < 0.2  # a draw that ignores the copy misses by about 1
     (record,) = harness.read_records("results")
     assert record.outside
+
+
+def test_the_manuals_regression_is_the_same_in_r_and_holds_the_truth():
+    manual = runpy.run_path(str(ROOT / "tests/test_manual.py"))
+    del manual["EXAMPLES"]["imputation"][1:]  # the first makes the survey and fills it
+    manual["run_examples"]("imputation")
+    (code,) = re.findall(r"```r\n(.*?)```", manual["TEXTS"][ROOT / "docs/imputation.md"], re.DOTALL)
+    Path("pool.R").write_text(code + "write.csv(summary(pool(fits)), 'pooled.csv')")
+    subprocess.run(["Rscript", "pool.R"], check=True)
+    in_r = pd.read_csv("pooled.csv", index_col="term")[["estimate", "std.error", "df"]]
+    ours = harness.pool("filled", lambda rows: smf.ols("income ~ education + region", rows).fit())
+    ours = ours.loc[["Intercept", "education", "region[T.south]", "region[T.west]"]]
+    np.testing.assert_allclose(ours[["estimate", "error", "df"]], in_r, rtol=1e-6)
+    assert ours.low["education"] < 2 < ours.high["education"]
