@@ -29,7 +29,6 @@ class Cells:
         index: (row,): where each cell is among those.
         counts: How many records have each.
         typed: Each as a number if it is stored as one, or else NaN.
-        texts: Each as trimmed text. A stored number has only its label, if the file gives one.
         empty: True for those that hold nothing.
     """
 
@@ -41,12 +40,21 @@ class Cells:
             self.index, distinct = pd.factorize(stored.map(str), use_na_sentinel=False)
         self.distinct = pd.Series(distinct)
         self.counts = np.bincount(self.index)
-        self.typed, texts = _numbers_and_texts(self.distinct)
-        if labels:
-            texts = self.distinct.map(labels).astype(TEXT).fillna(texts)
-        self.texts = texts.str.strip()
-        self.empty: Flags = self.texts.eq("").to_numpy(bool) & np.isnan(self.typed)
+        self.typed, self._labels = _stored_numbers(self.distinct), labels
+        self.empty: Flags = np.isnan(self.typed)
         self._numbers: dict[str, Floats] = {}
+        if self.distinct.dtype.kind in "iuf" and not labels:  # text takes long, and there is none
+            self._numbers = dict.fromkeys(".,", self.typed)
+        else:
+            self.empty &= np.asarray(self.texts.array == "", bool)
+
+    @cached_property
+    def texts(self) -> pd.Series:
+        """Each value as trimmed text. A stored number has only its label, if the file gives one."""
+        texts = _stored_texts(self.distinct, self.typed)
+        if self._labels:
+            texts = self.distinct.map(self._labels).astype(TEXT).fillna(texts)
+        return texts.str.strip()
 
     def discount(self, rows: Flags) -> None:
         """Leave these rows, which are no records, out of the counts."""
@@ -61,7 +69,9 @@ class Cells:
 
     def names(self, among: Flags) -> list[str]:
         """Return what some of the values are called as categories."""
-        pairs = zip(self.texts[among], self.distinct[among], strict=True)
+        if not among.any():
+            return []
+        pairs = zip(self.texts.array[among], self.distinct.array[among], strict=True)
         return [name_of(text or value) for text, value in pairs]
 
     def among(self, words: Iterable[str]) -> Flags:
@@ -119,14 +129,20 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, Real | Decimal) and not isinstance(value, bool)
 
 
-def _numbers_and_texts(values: pd.Series) -> tuple[Floats, pd.Series]:
-    """Part the values that are stored as numbers from the others."""
+def _stored_numbers(values: pd.Series) -> Floats:
+    """Return each value that is stored as a number, and NaN for the others."""
     if values.dtype.kind in "iuf":
-        return values.to_numpy(float, na_value=np.nan), pd.Series("", values.index, TEXT)
-    typed = np.full(len(values), np.nan)
+        return values.to_numpy(float, na_value=np.nan)
     if isinstance(values.dtype, pd.StringDtype):
-        return typed, values.astype(TEXT).fillna("")
-    values = values.astype(object)
-    are_numbers = np.array([_is_number(value) for value in values], bool)
-    typed[are_numbers] = values[are_numbers].astype(float)
-    return typed, values.map(str).astype(TEXT).mask(are_numbers | values.isna(), "")
+        return np.full(len(values), np.nan)
+    return np.array([value if _is_number(value) else np.nan for value in values], float)
+
+
+def _stored_texts(values: pd.Series, typed: Floats) -> pd.Series:
+    """Return the text of each value, which is empty for a gap and for a stored number."""
+    if values.dtype.kind in "iuf":
+        return pd.Series("", values.index, TEXT)
+    if isinstance(values.dtype, pd.StringDtype):
+        return values.astype(TEXT).fillna("")
+    pairs = zip(values.astype(object), np.isnan(typed) & np.asarray(values.notna()), strict=True)
+    return pd.Series([str(value) if is_text else "" for value, is_text in pairs], dtype=TEXT)

@@ -20,24 +20,26 @@ class Completer:
 
     Attributes:
         domains: For each column that is filled, by its name.
-        excluded: For each that has a condition, the rows in which it surely does not apply.
     """
 
     def __init__(self, loaded: Loaded) -> None:
         self._names = [column.name for column in loaded.table.columns]
         self._rules = rules_of(loaded.schema.columns)
         self.domains = dict(_domains(loaded))
-        given = self._by_name(loaded.table.values, loaded.table.observed)
-        self.excluded = {
-            rule.name: np.broadcast_to(rule.condition(given) == 0, len(loaded.table))
-            for rule in self._rules
-            if rule.condition
-        }
         # If a column is known only where it applies, a known cell shows that its condition holds.
         self._telling = {
             name
-            for name, rows in self.excluded.items()
-            if name in given and loaded.gaps(name)[rows].all()
+            for name, rows in self.excluded(loaded.table).items()
+            if name in self._names and loaded.gaps(name)[rows].all()
+        }
+
+    def excluded(self, table: Table) -> dict[str, Flags]:
+        """Return for each column with a condition the rows in which it surely does not apply."""
+        given = self._by_name(table.values, table.observed)
+        return {
+            rule.name: np.broadcast_to(rule.condition(given) == 0, len(table))
+            for rule in self._rules
+            if rule.condition
         }
 
     def settled(self, shown: Table, completed: Floats, drawn: Floats) -> tuple[Floats, Floats]:
@@ -46,9 +48,9 @@ class Completer:
         A cell that does not apply keeps the model's answer here. `ruled` tells those apart.
         """
         answers = np.concatenate([completed[None], drawn])
-        for at, name in enumerate(self._names):
+        for at in np.flatnonzero(~shown.observed.all(0)):
             own = answers[:, ~shown.observed[:, at], at]
-            own[0], own[1:] = self.domains[name].confined(own[0], own[1:])
+            own[0], own[1:] = self.domains[self._names[at]].confined(own[0], own[1:])
             answers[:, ~shown.observed[:, at], at] = own
         for answer in answers if self._rules else ():
             ruled = self.ruled(shown, answer)

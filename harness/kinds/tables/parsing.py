@@ -19,14 +19,20 @@ def parse(columns: Mapping[str, Cells], schema: Schema) -> Table:
     """Return the modelled columns. A cell that does not apply is hidden, like a gap."""
     fields = {name: field for name, field in schema.columns.items() if field.kind != "carried"}
     values = {
-        name: _checked(name, columns[name], field, schema.decimal or ".")
+        name: checked_values(name, columns[name], field, schema.decimal or ".")
         for name, field in fields.items()
     }
-    for rule in rules_of(schema.columns):
+    described = [_column(name, field) for name, field in fields.items()]
+    return Table(where_they_apply(values, schema.columns), columns=described)
+
+
+def where_they_apply(columns: Mapping[str, Floats], fields: Mapping[str, Field]) -> Floats:
+    """Return the columns as (row, column), with NaN where a cell's condition is false."""
+    values = dict(columns)
+    for rule in rules_of(fields):
         if rule.condition and rule.name in values:
             values[rule.name] = np.where(rule.condition(values) == 0, np.nan, values[rule.name])
-    described = [_column(name, field) for name, field in fields.items()]
-    return Table(np.stack(list(values.values()), 1), columns=described)
+    return np.stack(list(values.values()), 1)
 
 
 def values_of(cells: Cells, field: Field, decimal: str) -> Floats:
@@ -45,7 +51,8 @@ def misfits(cells: Cells, field: Field, decimal: str) -> Flags:
     return cells.known(field.gaps, decimal) & np.isnan(values_of(cells, field, decimal))
 
 
-def _checked(name: str, cells: Cells, field: Field, decimal: str) -> Floats:
+def checked_values(name: str, cells: Cells, field: Field, decimal: str) -> Floats:
+    """Return (row,) numbers or indices, with NaN in the gaps. Refuse any other cell."""
     if wrong := cells.names(misfits(cells, field, decimal)):
         expected = "one of its categories" if field.categories else "a number"
         raise UsageError(f"The column {name} has {wrong[0]!r}, which is not {expected}.")
@@ -54,10 +61,12 @@ def _checked(name: str, cells: Cells, field: Field, decimal: str) -> Floats:
 
 def _indices(cells: Cells, known: Flags, categories: Sequence[str], decimal: str) -> list[float]:
     """Find a category by its name, or else by its number, since 1.0 is the category 1."""
+    names, by_name = cells.names(known), {name: at for at, name in enumerate(categories)}
+    if by_name.keys() >= set(names):
+        return [by_name[name] for name in names]
     as_numbers = numbers(pd.Series(categories, dtype=TEXT), ".").tolist()
     by_number = {number: at for at, number in enumerate(as_numbers)}
-    by_name = {name: at for at, name in enumerate(categories)}
-    pairs = zip(cells.names(known), cells.numbers(decimal)[known].tolist(), strict=True)
+    pairs = zip(names, cells.numbers(decimal)[known].tolist(), strict=True)
     return [by_name.get(name, by_number.get(number, np.nan)) for name, number in pairs]
 
 

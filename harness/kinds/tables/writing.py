@@ -15,8 +15,8 @@ from .completing import Completer
 from .formats.sheets import Change
 from .loading import Loaded
 from .outputs import outputs_of
-from .parsing import values_of
 from .scales import Floats
+from .spelling import Spelling
 from .table import Table
 
 
@@ -99,28 +99,20 @@ class Writer:
 
     def _change(self, name: str, rows: NDArray[np.intp], values: Floats, replaces: bool) -> Change:
         """Spell a category as the table does, and a number with its decimals and decimal mark."""
-        field, decimal = self._loaded.schema.columns[name], self._loaded.schema.decimal or "."
-        distinct, index = np.unique(values, return_inverse=True)
-        if field.categories and not replaces:
-            cells = self._loaded.cells[name]
-            seen, first = np.unique(values_of(cells, field, decimal), return_index=True)
-            stored = cells.distinct.to_numpy(object)[first[np.searchsorted(seen, distinct)]]
-            texts = [str(value).strip() for value in stored]
-        else:
-            decimals = self.completer.domains[name].decimals
-            style = ".4g" if replaces else "z" if decimals is None else f"z.{decimals}f"
-            stored = np.array([float(format(value, style)) for value in distinct])
-            texts = [format(value, style).replace(".", decimal) for value in distinct]
-        return Change(rows, stored[index], np.array(texts, object)[index].tolist(), replaces)
+        spelling = Spelling.of(self._loaded, name, self.completer.domains[name].decimals)
+        if replaces:
+            spelling = Spelling(".4g", spelling.decimal, {})
+        return spelling.change(rows, values, replaces)
 
     def _find_holes(self) -> tuple[dict[str, Flags], list[str]]:
         """Return the gaps that are to be filled, by their column, and notes about the others."""
         records = np.concatenate([output.records() for output in self._outputs])
         holes, staying, notes = {}, [], []
+        excluded = self.completer.excluded(self.table)
         for name, field in self._loaded.schema.columns.items():
             gaps = self._loaded.gaps(name)[: len(records)] & records
-            if name in self.completer.excluded:
-                gaps &= ~self.completer.excluded[name][: len(records)]
+            if name in excluded:
+                gaps &= ~excluded[name]
                 notes.append(f"Gaps stay in {name} where it does not apply.")
             if field.formula:
                 notes.append(f"Gaps stay in {name} where its formula has no value.")

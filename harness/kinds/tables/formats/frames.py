@@ -53,7 +53,7 @@ def changed(column: pd.Series, change: Change) -> pd.Series:
     if isinstance(dtype, pd.CategoricalDtype):
         added = [value for value in dict.fromkeys(values) if value not in dtype.categories]
         dtype = pd.CategoricalDtype([*dtype.categories, *added], dtype.ordered) if added else dtype
-    elif (held := pd.api.types.infer_dtype(column.dropna().to_numpy(object))) == "string":
+    elif (held := _held(column)) == "string":
         values = [v if isinstance(v, str) else t for v, t in zip(values, change.texts, strict=True)]
     elif held == "decimal":
         unit = column.dropna().iloc[0] if isinstance(dtype, pd.ArrowDtype) else None
@@ -64,6 +64,13 @@ def changed(column: pd.Series, change: Change) -> pd.Series:
     if dtype.kind in "iub" and (result.to_numpy(object)[change.rows] != values).any():
         raise ValueError(f"a column of {dtype} cannot hold all of its fillings")
     return result
+
+
+def _held(column: pd.Series) -> str:
+    """Return what a column's cells are, as pandas names it. An empty one has only its type."""
+    if pd.api.types.is_string_dtype(column.dtype) and column.dtype != object:
+        return "string"
+    return pd.api.types.infer_dtype(column.dropna().to_numpy(object))
 
 
 def _declared(column: pd.Series) -> Field:
