@@ -121,7 +121,7 @@ def read_table(source: Any, **keywords: Any) -> Table:
     given, known = Request([ReadsData], **keywords).reading, {*names_in([TableReader])} - {"test"}
     for name in sorted(given.keys() - known):
         raise unknown("key", name, known)
-    return load(source_of(_input(source)), TableReader.of(given)).table
+    return load(source_of(_input(source)), TableReader.of(given), keeps_empty=True).table
 
 
 def read_answers(record: Record, folder: Path | str = "results") -> Answers:

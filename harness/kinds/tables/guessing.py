@@ -12,6 +12,7 @@ from .scales import Floats
 from .schema import CATEGORICAL, NUMERIC, Field, Kind, Mark
 
 MOST_LEVELS = 7  # distinct integers, beside which a word such as None is one more level
+NO_VALUE = "no value"  # why an empty column is carried
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def _holds_amounts(column: Evidence, known: Flags) -> bool:
 def _why_carried(column: Evidence, kind: Kind, known: Flags) -> str | None:
     cells, has_gaps = column.cells, bool(column.cells.counts[~known].any())
     if not known.any():
-        return "no value"
+        return NO_VALUE
     if column.stated.but(gaps=None).said():
         return None
     if has_gaps and known.sum() == 1:

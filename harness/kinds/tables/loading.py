@@ -13,6 +13,7 @@ from ...support.files.names import some
 from .cells import Cells, Flags, has_fractions, name_of
 from .doubts import refuse
 from .formats.sheets import Sheet
+from .guessing import NO_VALUE
 from .inference import infer
 from .limits import check_size
 from .lines import blank_rows
@@ -20,7 +21,7 @@ from .notation import ALWAYS, WORDS
 from .parsing import parse
 from .parts import Part, joined, read_parts
 from .reading import Reading
-from .schema import Field, Mark, Schema
+from .schema import CATEGORICAL, NUMERIC, Field, Mark, Schema
 from .stating import named, read_schema, with_short_forms
 from .table import Table
 
@@ -52,11 +53,7 @@ class Loaded:
 
     def gaps(self, name: str) -> Flags:
         """Return (row,): True where a column has a gap, be it modelled or carried."""
-        cells, field = self.cells[name], self.schema.columns[name]
-        gaps = ~cells.known(field.gaps, self.schema.decimal or ".")
-        if field.kind == "carried" and field.gaps is None:
-            gaps |= cells.among(ALWAYS | WORDS)
-        return gaps[cells.index]
+        return gaps_of(self.cells[name], self.schema.columns[name], self.schema.decimal or ".")
 
     def splits(self) -> tuple[Split, ...]:
         """Return a split for each part. A row with nothing known is of no use, and is left out."""
@@ -103,8 +100,22 @@ class Loaded:
         ]
 
 
-def load(source: Any, reading: Reading, others: Any = None) -> Loaded:
-    """Read the table at a place or in a DataFrame, followed by any test part and any `others`."""
+def gaps_of(cells: Cells, field: Field, decimal: str) -> Flags:
+    """Return (row,): True where a column has a gap, be it modelled or carried."""
+    gaps = ~cells.known(field.gaps, decimal)
+    if field.kind == "carried" and field.gaps is None:
+        gaps |= cells.among(ALWAYS | WORDS)
+    return gaps[cells.index]
+
+
+def load(
+    source: Any, reading: Reading, others: Any = None, fewest: int = 2, keeps_empty: bool = False
+) -> Loaded:
+    """Read the table at a place or in a DataFrame, followed by any test part and any `others`.
+
+    It must have the `fewest` modelled columns. With `keeps_empty`, a column whose kind is stated
+    is modelled even if it has no value, as may happen in a few new rows.
+    """
     stated = read_schema(reading.schema)
     parts, passed_over = read_parts(source, reading.test, others, stated)
     check_size(sum(len(part.rows) for part in parts), len(parts[0].columns))
@@ -120,10 +131,14 @@ def load(source: Any, reading: Reading, others: Any = None) -> Loaded:
     refuse([doubt for part in parts for doubt in part.doubts] + doubts, stated)
     for part in parts:
         schema = schema.amended((part.role,) if part.role else (), part.layout.said())
-    _check_modelled(schema)
+    kept = _stating_their_kind(stated) if keeps_empty else {}
+    for name, field in kept.items():
+        if schema.columns[name].reason == NO_VALUE:
+            schema = schema.amended(("columns", name), field.said() | {"reason": None})
+    _check_modelled(schema, fewest)
     table = parse(columns, schema)
     for column, known in zip(table.columns, table.observed.T, strict=True):
-        if not known.any():
+        if not (known.any() or column.name in kept):
             raise UsageError(f"No known cell of {column.name} meets its condition, only_if.")
     return Loaded(table, schema, columns, blank, parts, passed_over)
 
@@ -141,12 +156,24 @@ def _declared(
     return {name: field.but(gaps=(*(field.gaps or ()), *marks)) for name, field in pairs}
 
 
-def _check_modelled(schema: Schema) -> None:
+def _stating_their_kind(stated: Schema) -> dict[str, Field]:
+    """Return the stated fields by which a column can be modelled without a look at its cells."""
+    fields = {name: field.over(Field()) for name, field in stated.columns.items()}
+    return {
+        name: field
+        for name, field in fields.items()
+        if field.kind in NUMERIC or (field.kind in CATEGORICAL and field.categories)
+    }
+
+
+def _check_modelled(schema: Schema, fewest: int) -> None:
     carried = [_with_reason(n, one) for n, one in schema.columns.items() if one.kind == "carried"]
-    if (count := len(schema.columns) - len(carried)) < 2:
+    if (count := len(schema.columns) - len(carried)) < fewest:
         others = (
             f" Carried along: {some(carried)}. A schema can give each a kind." if carried else ""
         )
+        if fewest < 2:
+            raise UsageError(f"It has no column of numbers or categories.{others}")
         raise UsageError(
             "It needs two columns of numbers or categories, separated by commas, semicolons, tabs, "
             f"bars or spaces, and has {count}.{others}"
