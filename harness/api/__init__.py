@@ -1,5 +1,7 @@
 """The public names, which `harness` offers as its own."""
 
+from typing import TYPE_CHECKING
+
 from ..contract.answers import Answers
 from ..contract.cases import Cases, Outcome, Round, Setting
 from ..contract.checks import checked_array, checked_distributions, checked_levels
@@ -33,6 +35,18 @@ from ..support.hashing import digest
 from .functions import fill, fit, read_answers, read_table, run
 from .pooling import pool
 
+if TYPE_CHECKING:
+    from .imputer import Imputer
+else:
+    # Imputer loads scikit-learn and pandas, which the other names do without.
+    def __getattr__(name: str) -> object:
+        if name != "Imputer":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from .imputer import Imputer
+
+        return Imputer
+
+
 __all__ = [
     "IMPUTE",
     "LOG_LIKELIHOOD",
@@ -58,6 +72,7 @@ __all__ = [
     "Gallery",
     "Gaps",
     "Images",
+    "Imputer",
     "Input",
     "Marginals",
     "Mask",
