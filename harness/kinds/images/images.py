@@ -118,6 +118,10 @@ class Images(Examples):
         """The values in [0, 1]."""
         return np.divide(self.values, self.levels - 1, dtype=np.float32)
 
+    def as_draw(self, shades: NDArray[Any]) -> NDArray[Any]:
+        """Return shades as a draw holds them: clipped to [0, 1], and turned into levels."""
+        return np.rint(shades.clip(0, 1) * (self.levels - 1)).astype(np.uint8)
+
     def holding(self, values: NDArray[Any], observed: Mask | None = None) -> Self:
         """Other images with the same levels."""
         return type(self)(values, observed, self.levels)
