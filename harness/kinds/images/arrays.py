@@ -15,7 +15,7 @@ from ...support.files.members import Member
 from ...support.files.names import without_role
 from ...support.folders import slug
 from .reading import Reading
-from .stacks import Pixels, Stack
+from .stacks import Pixels, Span, Stack
 
 MOST_CHANNELS = 4  # that are taken for channels without --layout
 MOST_ELONGATION = 2  # of an image that needs no second look
@@ -69,8 +69,8 @@ class ArrayStack(Stack):
             sides = (len(self), -1) if self.layout[0] == "N" else (-1, len(self))
         np.save(place([".npy"]), stored.reshape(sides))
 
-    def deviations(self, shades: NDArray[Any], span: float) -> NDArray[Any]:
-        return np.multiply(shades, span, dtype=np.float32)
+    def deviations(self, shades: NDArray[Any], span: Span) -> NDArray[Any]:
+        return np.multiply(shades, span[1] - span[0], dtype=np.float32)
 
     def arranged(self, mask: NDArray[Any]) -> Mask | None:
         """A mask that is stored as the images are, as (image, channel, row, column)."""

@@ -16,8 +16,8 @@ from .finding import Contents
 from .images import Images, tiles_of
 from .reading import MOST_VALUES, Reading, check_size
 from .resizing import resized
-from .shades import Scale, Span, check_scales, quantised, to_grey
-from .stacks import Pixels, Stack
+from .shades import Scale, adopt_own_span, check_scales, quantised, to_grey
+from .stacks import Pixels, Span, Stack
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,13 @@ def load_splits(contents: Contents, reading: Reading, progress: Progress) -> tup
     return train, test
 
 
-def converted(stacks: Sequence[Stack], reading: Reading, progress: Progress) -> list[Converted]:
-    """Each stack, on one scale and with the same channels. Only tiled ones may differ in size."""
+def converted(
+    stacks: Sequence[Stack], reading: Reading, progress: Progress, any_span: bool = False
+) -> list[Converted]:
+    """Convert each stack to one scale and the same channels. Only tiled ones may differ in size.
+
+    With `any_span`, values that suit no usual span get their own, and are not refused.
+    """
     # With tiles the sizes differ, so there the limit is on the sum of what has been read.
     count, total = sum(map(len, stacks)), 0
     check_size(len(stacks[0]) if reading.tile else count, stacks[0].shape(), reading)
@@ -74,6 +79,8 @@ def converted(stacks: Sequence[Stack], reading: Reading, progress: Progress) -> 
         _check_alike(stacks[0], parts[0], stack, parts[-1], bool(reading.tile))
         if (total := total + parts[-1].grey.size) > MOST_VALUES:
             raise UsageError(f"Its pictures have over {MOST_VALUES:,} values, which is the limit.")
+    if any_span:
+        adopt_own_span(list(scales.values()))
     check_scales(list(scales.values()))
     # Files need not fit in memory at their own size, so those read on too narrow a scale are
     # read again.

@@ -15,7 +15,8 @@ from PIL import ExifTags, Image, ImageOps, PngImagePlugin
 from ...errors import UsageError, blamed_on
 from ...support.files.members import PICTURES
 from .reading import MOST_PICTURE_PIXELS
-from .stacks import Pixels, Stack
+from .shades import is_usual
+from .stacks import Pixels, Span, Stack
 
 GREY_MODES = ("1", "L", "LA")
 DEEP_MODES = ("I", "F")  # with I;16 and its kin. Pillow clips these when it converts them.
@@ -87,9 +88,12 @@ class Picture(Stack):
         picture = Image.fromarray(bands[..., 0] if bands.shape[-1] == 1 else bands)
         picture.save(place(PICTURES[kind]), kind, **settings)
 
-    def deviations(self, shades: NDArray[Any], span: float) -> NDArray[Any]:
-        """One grey map, in which white is the most that there can be: half the span."""
-        return np.rint(510 * shades.mean(1, keepdims=True)).clip(0, 255).astype(np.uint8)
+    def deviations(self, shades: NDArray[Any], span: Span) -> NDArray[Any]:
+        """Return one grey map in which white is half the span, or floats if that is unusual."""
+        if not is_usual(span):
+            return shades.mean(1, keepdims=True) * np.float32(span[1] - span[0])
+        grey = 510 * shades.mean(1, keepdims=True)
+        return np.rint(grey).clip(grey > 0, 255).astype(np.uint8)  # 0 is for what is known
 
     @cached_property
     def _metadata(self) -> tuple[dict[str, Any], dict[str, str]]:

@@ -1,6 +1,7 @@
 """Which stored values are black and white, and the way to and from 8-bit grey."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,14 +10,13 @@ from numpy.typing import NDArray
 
 from ...contract.examples import Mask
 from ...errors import UsageError
-from .stacks import Pixels, Stack
-
-Span = tuple[float, float]  # black, white
+from .stacks import Pixels, Span, Stack
 
 WHITES = (1, 255, 65535)
 OVERSHOOT = 0.002  # of the span, which rounding may add to floats
 DIMMEST = 1 / 8  # of white: data with nothing brighter may well have another scale
 MOST_CONTRAST = 32  # between the ranges of two parts
+NARROWEST = 1 / 32  # of the span: floats that use less would keep too few levels
 ENDS = 4
 SAMPLED = 2**16  # values of a stack, among which a mark of gaps is sure to turn up
 BLOCK = 2**22  # values that are converted at a time
@@ -57,45 +57,87 @@ class Scale:
     def __str__(self) -> str:
         return f"{self.dtype.name} values run from {self.low:g} to {self.high:g}"
 
-    def check(self) -> None:
-        (black, white), low, high = self.span, self.low, self.high
-        if low == -np.inf or high == np.inf:
+    @property
+    def is_outside(self) -> bool:
+        """Whether some value lies beyond black or white."""
+        return self.low < self.span[0] - self._margin or self.high > self.span[1] + self._margin
+
+    @property
+    def is_unclear(self) -> bool:
+        """Whether the values are unlike those of pictures on any usual span."""
+        white, floats = self.span[1], self.dtype.kind == "f"
+        unusual = (white == 65535 and floats) or (white == 255 and self.dtype.name == "uint16")
+        dim = white > 1 and self.high < white * DIMMEST
+        narrow = floats and 0 < self.high - self.low < white * NARROWEST
+        return not self.given and (self.is_outside or unusual or dim or narrow)
+
+    def check_marks(self) -> None:
+        """Refuse a value that seems to mark gaps."""
+        if self.low == -np.inf or self.high == np.inf:
             raise UsageError(f"Its {self}. Mark missing pixels with NaN, not with infinity.")
-        margin = OVERSHOOT * (white - black) * (self.dtype.kind == "f")
-        outside = low < black - margin or high > white + margin
-        if (outside or not self.given) and (marks := self._marks(margin)):
+        if (self.is_outside or not self.given) and (marks := self._marks()):
             options = " ".join(f"--missing-value={_exactly(mark)}" for mark in marks)
             raise UsageError(
                 f"Its {self}, and {_exactly(marks[0])} stands apart from the rest, as the mark of "
                 f"a gap does. If it is one, give {options}. "
                 "Only if it is a true shade, state the range of the values."
             )
-        if self.given and outside:
-            raise UsageError(f"Its {self}, which is outside --value-range {black:g},{white:g}.")
-        deep = self.dtype.name == "uint16"
-        unusual = (white == 65535 and self.dtype.kind == "f") or (white == 255 and deep)
-        dim = white > 1 and high < white * DIMMEST
-        if not self.given and (outside or unusual or dim):
-            raise UsageError(
-                f"Its {self}, so it is unclear what is black and what is white. Name any value "
-                "that marks a gap with --missing-value. If there is none, give --value-range, "
-                f"such as --value-range={min(low, 0):g},{high:g}."
-            )
 
-    def _marks(self, margin: float) -> list[float]:
-        """The values that lie apart from all the others: a few below black, or one far above."""
+    @property
+    def _margin(self) -> float:
+        return OVERSHOOT * (self.span[1] - self.span[0]) if self.dtype.kind == "f" else 0
+
+    def _marks(self) -> list[float]:
+        """Return the values that lie apart from all others: a few below, or one far above."""
         ends = self.ends.tolist()
-        below = [value for value in ends if value < self.span[0] - margin]
-        if 0 < len(below) < min(ENDS, len(ends) - 1):
+        below = [value for value in ends if value < self.span[0] - self._margin]
+        # A measurement too can dip below 0 in a few places, but by a little and by a fraction.
+        marking = all(value.is_integer() or value < -self.high * DIMMEST for value in below)
+        if 0 < len(below) < min(ENDS, len(ends) - 1) and marking:
             return below
+        if len(ends) == 2 * ENDS and self.dtype.itemsize > 1:
+            for count in range(1, ENDS):
+                if ends[-1] - ends[count] < (ends[-1] - ends[count - 1]) * DIMMEST:
+                    return ends[:count]
+            if ends[-2] - ends[0] < (ends[-1] - ends[0]) * DIMMEST:
+                return ends[-1:]
         return ends[-1:] if len(ends) > 2 and 0 < ends[-2] < ends[-1] * DIMMEST else []
+
+
+def adopt_own_span(scales: list[Scale]) -> None:
+    """Make the least and the largest known value black and white, if no usual span suits them."""
+    scales = [scale for scale in scales if len(scale.ends)]
+    if not scales or any(scale.given or scale.dtype.itemsize == 1 for scale in scales):
+        return
+    for scale in scales:
+        scale.check_marks()
+    low, high = _range_of(scales)
+    cramped = all(one.dtype.kind == "f" and 0 < high - low < one.span[1] / 2 for one in scales)
+    if cramped or any(scale.is_unclear for scale in scales):
+        for scale in scales:
+            scale.given = low, high if high > low else low + 1
+
+
+def is_usual(span: Span) -> bool:
+    """Return whether pictures commonly have this span."""
+    return span[0] == 0 and span[1] in WHITES
 
 
 def check_scales(scales: list[Scale]) -> None:
     """Refuse a scale that is unclear, and parts whose scales differ."""
     telling = [scale for scale in scales if scale.high > 0 or scale.low < 0]
     for scale in telling:
-        scale.check()
+        scale.check_marks()
+    for scale in telling:
+        if scale.given and scale.is_outside:
+            black, white = scale.given
+            raise UsageError(f"Its {scale}, which is outside --value-range {black:g},{white:g}.")
+        if scale.is_unclear:
+            raise UsageError(
+                f"Its {scale}, so it is unclear what is black and what is white. Name any value "
+                "that marks a gap with --missing-value. If there is none, give --value-range, "
+                f"such as --value-range={_rounded_outwards(*_range_of(telling))}."
+            )
     for one, other in itertools.permutations(telling, 2):
         black, arrays = one.span[0], bool(one.first.member.header)
         # A picture's format gives its depth, so pictures of several depths go together.
@@ -110,6 +152,18 @@ def check_scales(scales: list[Scale]) -> None:
             )
     for blank in (scale for scale in scales if telling and scale not in telling):
         blank.given = next((s.span for s in telling if s.dtype == blank.dtype), blank.given)
+
+
+def _range_of(scales: list[Scale]) -> Span:
+    return min(scale.low for scale in scales), max(scale.high for scale in scales)
+
+
+def _rounded_outwards(low: float, high: float) -> str:
+    """Return a range as it is typed, which holds these ends and is at most 1% wider."""
+    places = -math.floor(math.log10((high - low or 1) / 200))
+    step = 10.0**-places
+    ends = math.floor(low / step + 1e-6), math.ceil(high / step - 1e-6) + (high == low)
+    return ",".join(_exactly(round(end * step, places)) for end in ends)
 
 
 def _exactly(value: float) -> str:
@@ -133,9 +187,16 @@ def to_grey(pixels: Pixels, span: Span) -> NDArray[np.uint8]:
     return grey
 
 
+def to_fine_grey(pixels: Pixels, span: Span) -> NDArray[Any]:
+    """Return greys from 0 to 255 with their fractions, and 0 for unknown pixels."""
+    values = np.where(pixels.known, pixels.values, span[0]).astype(float)
+    grey = 255 * ((values - span[0]) / (span[1] - span[0])).clip(0, 1)
+    return grey.astype(float if pixels.values.itemsize > 4 else np.float32)
+
+
 def from_shades(shades: NDArray[Any], span: Span, dtype: np.dtype) -> NDArray[Any]:
     """Shades in [0, 1] as a file would store them."""
-    values = span[0] + shades * (span[1] - span[0])
+    values = span[0] + shades.astype(float) * (span[1] - span[0])
     return (values if dtype.kind == "f" else np.rint(values)).astype(dtype)
 
 

@@ -13,6 +13,8 @@ from ...contract.examples import Mask
 from ...support.files.members import Member
 from ...support.files.names import Part
 
+Span = tuple[float, float]  # black, white
+
 
 @dataclass(frozen=True)
 class Pixels:
@@ -74,5 +76,5 @@ class Stack(ABC):
         """
 
     @abstractmethod
-    def deviations(self, shades: NDArray[Any], span: float) -> NDArray[Any]:
+    def deviations(self, shades: NDArray[Any], span: Span) -> NDArray[Any]:
         """Standard deviations, given as shares of black to white, as they are best stored."""

@@ -75,7 +75,8 @@ def test_fit_and_fill_take_a_class(jobs):
             return np.full(images.values.shape, 0.25)
 
     assert harness.fit(Counter, "strokes", train_limit=7, jobs=jobs).seen == 7
-    np.save("holed.npy", np.where(np.eye(64).reshape(64, 8, 8), np.nan, 1))
+    chequers = np.indices((8, 8)).sum(0) % 2  # where any model beats the floor, interpolation
+    np.save("holed.npy", np.where(np.eye(64).reshape(64, 8, 8), np.nan, chequers))
     harness.fill("holed.npy", Counter, "out", jobs=jobs)
     assert np.load("out/completed/holed.npy")[0, 0, :2].tolist() == [0.25, 1]
 

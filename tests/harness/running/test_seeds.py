@@ -51,7 +51,8 @@ def test_the_callers_random_numbers_go_on_undisturbed(plugins, verb):
         between()
         return random.random(), np.random.random(), torch.rand(()).item()
 
-    np.save("holed.npy", np.where(np.eye(64).reshape(64, 8, 8), np.nan, 1))
+    chequers = np.indices((8, 8)).sum(0) % 2  # where any model beats the floor, interpolation
+    np.save("holed.npy", np.where(np.eye(64).reshape(64, 8, 8), np.nan, chequers))
     calls = {
         "fit": lambda: harness.fit("wild", "strokes", dataset="toy", plugins=plugins),
         "run": lambda: harness.run("wild", "strokes", dataset="toy", plugins=plugins, jobs=0),

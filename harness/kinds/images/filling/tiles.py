@@ -91,11 +91,10 @@ class Tiled(Filler):
         self, values: NDArray[np.uint8], known: Mask, wanted: Mask, drawn: bool
     ) -> tuple[Any, Mask]:
         """Return a copy of the values with stand-ins for the depths, and where those are."""
-        deep = ~maximum_filter(known.any(0), self._side - 1)
+        deep = depths(known, self._side)
         if not (deep & wanted).any() or max(deep.shape) <= self._side:
             return values.copy(), np.zeros_like(deep)
-        totals, counts = (_pooled(one) for one in (values, known))
-        half, seen = (totals / counts.clip(1)).round().astype(np.uint8), counts > 0
+        half, seen = halved(values, known)
         white = self._levels - 1
         filled = (
             self.draw(half, seen, ~seen)
@@ -127,6 +126,17 @@ class Tiled(Filler):
         return Images(values[place].swapaxes(0, 1), shown[place].swapaxes(0, 1), self._levels)
 
 
+def depths(known: Mask, side: int) -> Mask:
+    """Return the pixels from which no tile reaches a known one, in one picture or several."""
+    return ~maximum_filter(known.any(-3), side - 1, axes=(-2, -1))
+
+
+def halved(values: NDArray[np.uint8], known: Mask) -> tuple[NDArray[np.uint8], Mask]:
+    """Return pictures at half their size, where a pixel is known if any of its four was."""
+    totals, counts = _pooled(values), _pooled(known)
+    return (totals / counts.clip(1)).round().astype(np.uint8), counts > 0
+
+
 def _pixels(mask: Mask) -> Mask:
     return np.asarray(mask.any(0))
 
@@ -140,6 +150,6 @@ def _corners(holes: Mask, side: int, stride: int, start: int) -> NDArray[np.intp
 
 def _pooled(array: NDArray[Any]) -> NDArray[np.uint16]:
     """Sum over squares of 2x2."""
-    even = np.pad(array, [(0, 0), *((0, side % 2) for side in array.shape[1:])])
-    pairs = even[:, ::2].astype(np.uint16) + even[:, 1::2]
+    even = np.pad(array, [(0, 0)] * (array.ndim - 2) + [(0, n % 2) for n in array.shape[-2:]])
+    pairs = even[..., ::2, :].astype(np.uint16) + even[..., 1::2, :]
     return pairs[..., ::2] + pairs[..., 1::2]

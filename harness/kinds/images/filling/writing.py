@@ -38,11 +38,11 @@ def write(
         answer = filled(name, part.grey, ~part.known, answer)
         answer = answer.mean(1, keepdims=True) if answer.shape[1] > values.shape[1] else answer
         answer = np.broadcast_to(interpolated(answer, values.shape[2:]), values.shape)
-        shades = answer[holes] / np.float32(255)
+        shades = answer[holes] / 255
         if name == UNCERTAINTY:
             stored = np.zeros(values.shape, np.float32)
             stored[holes] = shades
-            stored = stack.deviations(stored, span[1] - span[0])
+            stored = stack.deviations(stored, span)
         else:
             stored = values.copy()
             stored[holes] = from_shades(shades, span, values.dtype)

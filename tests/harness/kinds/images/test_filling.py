@@ -47,13 +47,13 @@ def test_pictures_are_filled_and_known_pixels_stay(cli, holed, colour, known, op
 @pytest.mark.parametrize("dtype", [np.float64, np.float16, np.uint16])
 def test_arrays_keep_their_type_their_layout_and_every_known_bit(save, ctx, known, dtype):
     white = 65535 if dtype is np.uint16 else 1
-    shades = ctx.rng.random((24, 1, 1, 3)) * 0.9 + ctx.rng.random((24, 9, 7, 3)) / 100
+    shades = ctx.rng.random((24, 1, 1, 3)) * 0.9 + ctx.rng.random((24, 9, 7, 3)) / 10
     truth = (shades * white).astype(dtype)
     images = truth * known[..., None]
     path = save.npz(
         x_train=images[:20], observed_train=known[:20], x_val=images[20:], observed_val=known[20:]
     )
-    harness.fill(path, "gaussian", "out")
+    harness.fill(path, "interpolate", "out")
     completed, *draws, uncertainty = (
         np.concatenate([np.load(f"out/{name}/x_{part}.npy") for part in ("train", "val")])
         for name in ("completed", *(f"draw-{n}" for n in range(1, 9)), "uncertainty")
@@ -113,7 +113,7 @@ def test_a_model_that_fails_leaves_nothing_behind(cli, holed, plugin):
     assert "Failed: predict() returned NaN" in result.stderr
 
 
-@pytest.mark.parametrize("model", ["knn", "mean"])
+@pytest.mark.parametrize("model", ["knn", "interpolate"])
 def test_a_level_comes_back_as_the_shades_that_it_stands_for(save, known, model):
     shades = np.where(known[..., None], np.float32([60, 10, 200]), np.nan)
     harness.fill(save.npy(np.tile(shades, (9, 1, 1, 1))), model, "out", levels=4, jobs=0)
@@ -122,7 +122,7 @@ def test_a_level_comes_back_as_the_shades_that_it_stands_for(save, known, model)
 
 def test_holes_smaller_than_a_resized_pixel_get_the_shade_around_them(save, ctx):
     flat = np.where(ctx.rng.random((24, 32, 32)) < 0.1, np.nan, 220.0)
-    harness.fill(save.npy(flat), "mean", "out", resize=4, jobs=0)
+    harness.fill(save.npy(flat), "interpolate", "out", resize=4, jobs=0)
     np.testing.assert_allclose(np.load("out/completed/data.npy"), 220, atol=1e-3)
 
 

@@ -221,6 +221,15 @@ def test_an_unclear_range_names_the_option_that_settles_it(
     assert same(load("data.npy", **options), load(save.npy(grey, "plain.npy")))
 
 
+@pytest.mark.parametrize(("offset", "unit"), [(277.123, 0.1), (1e6, 1e-3), (0.002, 1e-6)])
+def test_the_advised_range_keeps_the_detail_of_measurements(save, load, grey, offset, unit):
+    with pytest.raises(harness.UsageError, match="--value-range=") as error:
+        load(save.npy(offset + unit * grey))
+    advised = str(error.value).rpartition("=")[2].rstrip(".")
+    parts = load("data.npy", value_range=advised)
+    assert np.ptp(np.concatenate([part.images.values for part in parts])) >= 252
+
+
 def truncated(path):
     Path(path).write_bytes(Path(path).read_bytes()[:-40])
     return path
