@@ -14,7 +14,7 @@ from ..support.progress import Progress, silent
 from .answers import Answers
 from .completions import Completions
 from .context import Context
-from .examples import MOST_PER_CHUNK, Corruption, Examples, chunks_of
+from .examples import MOST_PER_CHUNK, Corruption, Examples, as_given_to, chunks_of
 from .options import declared
 from .queries import IMPUTE, PREDICT, SAMPLE, Query
 
@@ -58,6 +58,7 @@ class Examinee:
         copies pass either way: a read-only flag does not stop a tensor that shares an array.
         """
         ctx = self._context(*self._next_stream(query.method))
+        inputs = tuple(as_given_to(self._model, one) for one in inputs)
         answer = getattr(self._model, query.method)(*copy.deepcopy(inputs), ctx)
         try:
             return copy.deepcopy(query.check(answer, *inputs))
@@ -93,6 +94,7 @@ class Examinee:
         if shown is None and self.offers(IMPUTE):
             return self.ask(IMPUTE, train, count)
         shown, found = train if shown is None else shown, []
+        train, shown = as_given_to(self._model, train), as_given_to(self._model, shown)
         for _ in self.progress(range(count), "imputing"):
             rng = seeding.generator(*self._next_stream("bootstrap"))
             model = self.refit(train[rng.integers(len(train), size=len(train))])
@@ -122,5 +124,5 @@ class Examinee:
     def _fitted_alike(self, train: Examples, corruption: Corruption | None, seed: int) -> object:
         ctx, cls = self._context(seed, "fit", corruption=corruption), type(self._model)
         model: Any = cls(**{name: getattr(self._model, name) for name in declared(cls)})
-        model.fit(copy.deepcopy(train), ctx)
+        model.fit(copy.deepcopy(as_given_to(model, train)), ctx)
         return model

@@ -85,6 +85,18 @@ class Examples(ABC):
         """Say what one example is made of, to follow such words as "100 images of"."""
         return f"{'x'.join(map(str, self.values.shape[1:]))} values"
 
+    def taken_as(self, kinds: tuple[type, ...]) -> "Examples":
+        """Return what a model gets whose `handles` are these kinds.
+
+        A kind that derives from another returns its plain form to a model that names only that
+        other. The values must keep their shape and order.
+        """
+        return self
+
+    def stretches(self) -> NDArray[np.intp]:
+        """Return where each independent part of the values starts, along their first axis."""
+        return np.arange(len(self.values))
+
     # Hiding
 
     def holding(self, values: NDArray[Any], observed: Mask | None = None) -> Self:
@@ -174,6 +186,11 @@ class Examples(ABC):
         """Show some completions of one case, or else its truth, as text or as a Pillow image."""
         shown = answers.truth[None, case] if completions is None else completions
         return "\n".join(" ".join(f"{v:.6g}" for v in one[answers.hidden[case]]) for one in shown)
+
+
+def as_given_to(model: Any, given: Any) -> Any:
+    """Return an input in the form that a model or a task takes. Only examples can change."""
+    return given.taken_as(getattr(model, "handles", ())) if isinstance(given, Examples) else given
 
 
 def chunk_size(images: Examples) -> int:

@@ -10,7 +10,7 @@ from typing import Any
 from ..contract import options
 from ..contract.context import FitContext, OwnMasks
 from ..contract.curves import Log
-from ..contract.examples import Corruption
+from ..contract.examples import Corruption, as_given_to
 from ..contract.interfaces import Model
 from ..support import seeding
 from ..support.progress import reporter
@@ -65,7 +65,7 @@ class Fitter:
 
     def offer(self, entrant: Entrant, examples: Any, seed: int) -> None:
         """Show the model its data. It declines with a `UsageError`."""
-        shown = self._copier(examples)
+        shown = as_given_to(self.class_of(entrant), self._copier(examples))
         with self.timed():
             self.build(entrant, seed).accept(shown)
 
@@ -95,7 +95,8 @@ class Fitter:
             lesson.corruption and OwnMasks(lesson.corruption),
             log := Log(),
         )
-        train, start = (copier or self._copier)(lesson.train), time.perf_counter()
+        train = as_given_to(model, (copier or self._copier)(lesson.train))
+        start = time.perf_counter()
         model.fit(train, ctx)
         seconds = time.perf_counter() - start
         return Fit(model, seconds, log.curves(), lambda: ctx.looked_at_corruption)

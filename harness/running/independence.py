@@ -22,10 +22,11 @@ def halves_are_apart(shown: Examples, draws: NDArray[Any]) -> bool:
     pairs = list(itertools.combinations(range(len(draws)), 2))
     across = _pairs_across(len(draws), pairs)
     excess, variance = np.zeros((2, 2))
-    for _, span in chunks_of(shown):
+    for rows, span in chunks_of(shown):
         some = np.asarray(draws[:, span])
         gaps = (shown.distances(some[one], some[other]) for one, other in pairs)
         squares = np.stack([np.square(gap).reshape(len(gap), -1).sum(1, float) for gap in gaps], 1)
+        squares = np.add.reduceat(squares, shown[rows].stretches())
         # Distances show a little in many examples, and their squares show much in a few.
         apart = np.stack([np.sqrt(squares), squares]) @ across.T  # (power, example, division)
         excess += (apart[..., 0] - apart.mean(-1)).sum(1)

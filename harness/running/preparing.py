@@ -8,6 +8,7 @@ from typing import Any
 
 from ..contract import options
 from ..contract.cases import Cases, Setting
+from ..contract.examples import as_given_to
 from ..contract.interfaces import Task, check_handled
 from ..errors import UsageError, summarise
 from ..results.records import Record
@@ -102,7 +103,9 @@ class Preparer:
         seeding.seed_globals("cases")
         try:
             if setting.train:
-                check_handled([task], setting.train.examples)
+                check_handled([task], examples := setting.train.examples)
+                if as_given_to(task, examples) is not examples:
+                    raise UsageError(f"It does not take {type(examples).__name__}.")
             return task.prepare(setting)
         except Exception as error:
             raise UsageError(f"{name}: {summarise(error)}") from error

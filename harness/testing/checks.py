@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..contract.context import Context
-from ..contract.examples import MOST_PER_CHUNK, Examples
+from ..contract.examples import MOST_PER_CHUNK, Examples, as_given_to
 from ..contract.interfaces import Model
 from ..contract.queries import IMPUTE, LOG_PROB, PREDICT, SAMPLE
 from ..support import seeding
@@ -101,7 +101,7 @@ def examples_get_their_own_noise(subject: Subject) -> None:
         copies = call.inputs[0][np.zeros(COPIES, int)].keep(np.False_)
         asked = Call(call.query, (copies, 1))
         draws = np.concatenate([subject.ask(model, asked, seed) for seed in range(SEEDS)])
-        between, within = _variances(draws)
+        between, within = _variances(draws.reshape(SEEDS, COPIES, -1))
         varied |= within > 0
         if between > MOST_VARIANCE_RATIO * within:
             raise CheckFailed(
@@ -119,6 +119,8 @@ def independent_of_the_batch(subject: Subject) -> None:
         batch = _batch_of(call)
         if batch is None or len(batch) < 3:
             continue
+        if isinstance(batch, Examples) and len(batch.values) != len(batch):
+            continue  # its examples lie end to end, so other examples would move this one
         answer, count = subject.ask(model, call), len(batch)
         for kept in 0, count - 1:
             rows = np.full(count, (kept + 1) % count)
@@ -152,13 +154,11 @@ def inputs_are_left_unchanged(subject: Subject) -> None:
         model = subject.fit(trial, lambda _: train)  # noqa: B023
         require_unchanged("fit()", train, trial.cases.train)
         for call in trial.calls:
-            given, ctx = (
-                copy.deepcopy(call.inputs),
-                Context(seeding.generator(), trial.entrant.device),
-            )
+            inputs = tuple(as_given_to(model, one) for one in call.inputs)
+            given, ctx = copy.deepcopy(inputs), Context(seeding.generator(), trial.entrant.device)
             with blamed_on(str(call)):
                 getattr(model, call.query.method)(*given, ctx)
-            require_unchanged(call, given, call.inputs)
+            require_unchanged(call, given, inputs)
 
 
 def independent_of_units(subject: Subject) -> None:

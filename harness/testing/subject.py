@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from ..contract.cases import Cases, Setting
 from ..contract.examinee import Examinee
+from ..contract.examples import as_given_to
 from ..contract.interfaces import Model, Task, check_handled
 from ..contract.splits import Split
 from ..errors import AnswerError, UsageError, explain
@@ -192,8 +193,13 @@ class Subject:
         for train, test in splits:
             cases = trials.usual_cases(train.examples, test.examples)
             if entrant := self._taker(cases, refusals):
+                cls = self._classes[entrant.variant]
+                if (plain := as_given_to(cls, train.examples)) is not train.examples:
+                    if not self._asked.dataset:
+                        continue  # the plain kind has made-up data of its own
+                    cases = trials.usual_cases(plain, as_given_to(cls, test.examples))
                 name = f"{cases.shown.noun} of {cases.shown.describe()}"
-                if calls := trials.usual_calls(self._classes[entrant.variant], cases.shown):
+                if calls := trials.usual_calls(cls, cases.shown):
                     yield Trial(name, entrant, cases, calls)
 
     def _task_trials(self, tasks: dict[str, Task], refusals: list[str]) -> Iterator[Trial]:
