@@ -23,6 +23,7 @@ from ..errors import AnswerError, UsageError, WorkerError
 from ..kinds.fields import Fields, NoisyFields, Pyramids
 from ..kinds.images.images import Images, tiles_of
 from ..kinds.networks import Marginals, Networks, exact_marginals, spatial_parents
+from ..kinds.series.series import Series
 from ..kinds.tables.column import Column
 from ..kinds.tables.pooling import pool_estimates
 from ..kinds.tables.scales import Scales
@@ -89,6 +90,7 @@ __all__ = [
     "Round",
     "Scales",
     "Score",
+    "Series",
     "Setting",
     "Split",
     "Table",

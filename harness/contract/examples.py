@@ -85,7 +85,7 @@ class Examples(ABC):
         """Say what one example is made of, to follow such words as "100 images of"."""
         return f"{'x'.join(map(str, self.values.shape[1:]))} values"
 
-    def taken_as(self, kinds: tuple[type, ...]) -> "Examples":
+    def taken_as(self, kinds: tuple[type, ...]) -> Any:
         """Return what a model gets whose `handles` are these kinds.
 
         A kind that derives from another returns its plain form to a model that names only that

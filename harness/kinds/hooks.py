@@ -7,6 +7,8 @@ from .fields import Fields, NoisyFields, Pyramids
 from .images.files import ImageReader
 from .images.images import Images
 from .networks import Networks
+from .series.files import SeriesReader
+from .series.series import Series
 from .tables.files import TableReader
 from .tables.table import Table
 
@@ -16,6 +18,7 @@ def harness_kinds() -> dict[str, list[Any]]:
     return {
         "images": [Images, ImageReader],
         "tables": [Table, TableReader],
+        "series": [Series, SeriesReader],
         "fields": [Fields],
         "noisy-fields": [NoisyFields],
         "pyramids": [Pyramids],

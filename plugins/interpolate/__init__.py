@@ -5,4 +5,9 @@ import harness
 
 @harness.hookimpl
 def harness_models() -> dict[str, list[str]]:
-    return {"interpolate": [f"{__name__}.images:ImageInterpolator"]}
+    return {
+        "interpolate": [
+            f"{__name__}.images:ImageInterpolator",
+            f"{__name__}.series:SeriesInterpolator",
+        ]
+    }

@@ -4,7 +4,7 @@ import gzip
 import hashlib
 import time
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
@@ -24,9 +24,11 @@ RETRIES, PAUSE_SECONDS = 3, 1.0  # the pause doubles each time
 @dataclass(frozen=True)
 class Source:
     name: str
-    url: str  # of the folder that holds NAME.gz for each file
+    url: str  # of the folder that holds each file, with the suffix
     checksums: Mapping[str, str]  # SHA-256: once decompressed, where mirrors compress differently
     installed: Path | None = None  # where a system package puts the files
+    suffix: str = ".gz"
+    unpack: Callable[[bytes], bytes] = bytes  # gives what is checked and read, from an archive
 
     @property
     def folder(self) -> Path:
@@ -48,7 +50,7 @@ class Source:
         return next(filter(Path.is_file, paths), None)
 
     def _download(self, file: str, ctx: harness.Context) -> Path:
-        path, url = self.folder / f"{file}.gz", f"{self.url}/{file}.gz"
+        path, url = self.folder / (file + self.suffix), f"{self.url}/{file}{self.suffix}"
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             with FileLock(self.folder / ".lock"):
@@ -57,7 +59,9 @@ class Source:
                     draft.write_bytes(self._fetched(file, url, ctx))
                     draft.replace(path)
         except (OSError, HTTPException, ValueError) as error:
-            missing = ", ".join(f"{name}.gz" for name in self.checksums if not self._find(name))
+            missing = ", ".join(
+                name + self.suffix for name in self.checksums if not self._find(name)
+            )
             raise harness.UsageError(
                 f"Could not download {url} ({error}). Try again, or put {missing} in "
                 f"{self.folder}. HARNESS_DATA_DIR sets the folder above it."
@@ -82,6 +86,7 @@ class Source:
             plain = gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise ValueError("it is cut short or damaged") from error
+        plain = self.unpack(plain)
         if all(hashlib.sha256(one).hexdigest() != self.checksums[file] for one in (plain, content)):
             raise ValueError("its SHA-256 is not that of the published file")
         return plain

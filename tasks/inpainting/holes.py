@@ -9,6 +9,7 @@ from msgspec import Meta
 import harness
 
 from .. import corruptions
+from ..series import corruptions as of_series
 from ..tables import corruptions as of_tables
 from .task import Inpainting
 
@@ -45,7 +46,7 @@ class Strokes(Inpainting):
 class Dropout(Inpainting):
     """Fill a percentage of the pixels or cells, missing completely at random."""
 
-    handles = (harness.Images, harness.Table)
+    handles = (harness.Images, harness.Table, harness.Series)
     rate: Annotated[Percent, Meta(description="The percentage that is hidden.")] = 50
 
     def corrupt(self, images: Any, rng: np.random.Generator) -> harness.Mask:
@@ -56,7 +57,7 @@ class Dropout(Inpainting):
 class OwnHoles(Inpainting):
     """Fill what is missing from another example of the same data."""
 
-    handles = (harness.Images, harness.Table)
+    handles = (harness.Images, harness.Table, harness.Series)
 
     def corrupt(self, images: Any, rng: np.random.Generator) -> harness.Mask:
         return harness.second_holes(images)(images, rng)
@@ -64,14 +65,38 @@ class OwnHoles(Inpainting):
     def corruption(self, setting: harness.Setting, mask: int) -> harness.Corruption:
         for split in filter(None, [setting.whole, setting.train, setting.test]):
             if not split.examples.observed.all():
+                if isinstance(split.examples, harness.Series):
+                    return of_series.OwnHoles.of(split.examples)
                 return harness.second_holes(split.examples)
         raise harness.UsageError("The data is complete, so it has no holes to borrow.")
+
+
+class Outage(Inpainting):
+    """Fill stretches of time in which one column of a series is missing."""
+
+    handles = (harness.Series,)
+    rank_by = "path"
+    rate: CellRate = 20
+
+    def corrupt(self, series: harness.Series, rng: np.random.Generator) -> harness.Mask:
+        return of_series.outages(series, rng, self.rate)
+
+
+class Blackout(Inpainting):
+    """Fill stretches of time in which all the columns of a series are missing."""
+
+    handles = (harness.Series,)
+    rank_by = "path"
+    rate: CellRate = 20
+
+    def corrupt(self, series: harness.Series, rng: np.random.Generator) -> harness.Mask:
+        return of_series.blackouts(series, rng, self.rate)
 
 
 class CellsAtRandom(Inpainting):
     """Missing at random: a table's cells vanish by the values in columns that always stay."""
 
-    handles = (harness.Table,)
+    handles = (harness.Table, harness.Series)
     rank_by = "energy"
     rate: CellRate = 25
 
@@ -86,7 +111,7 @@ class CellsAtRandom(Inpainting):
 class CellsNotAtRandom(Inpainting):
     """Missing not at random: the higher a table's cell, the likelier it is to vanish."""
 
-    handles = (harness.Table,)
+    handles = (harness.Table, harness.Series)
     rank_by = "energy"
     rate: CellRate = 25
 

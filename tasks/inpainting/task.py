@@ -10,13 +10,14 @@ import numpy as np
 import harness
 
 from ..metrics import DRAWS
+from ..series import scoring as of_series
 from ..tables import scoring as of_tables
 from . import scoring as of_images
 from .protocol import Truth, held_out, in_sample
 
 
 class Inpainting(harness.Task):
-    """Subclass this and define `corrupt` to make a task. Name `Table` in `handles` for tables."""
+    """Subclass this and define `corrupt` to make a task. `handles` may name `Table` or `Series`."""
 
     needs = (harness.SAMPLE, harness.PREDICT)
     rank_by = "patch"
@@ -35,7 +36,9 @@ class Inpainting(harness.Task):
         examples, masks = truth.examples, [one.shown.observed for one in rounds]
         if all(np.array_equal(examples.observed, mask) for mask in masks):
             raise harness.UsageError("The corruption hides no known value: nothing can be scored.")
-        if isinstance(examples, harness.Table):
+        if isinstance(examples, harness.Series):
+            rank_by, form = "path", {"columns": len(examples.columns)}
+        elif isinstance(examples, harness.Table):
             rank_by, form = "energy", {"columns": len(examples.columns), "masks": len(masks)}
             form["in_sample"] = setting.whole is not None
         else:
@@ -69,6 +72,9 @@ class Inpainting(harness.Task):
         chunks: Iterable[harness.Completions],
         report: Callable[..., None],
     ) -> harness.Outcome:
+        if isinstance(cases.shown, harness.Series):
+            truth = cases.test
+            return of_series.score(truth.examples, truth.parts, cases.shown, chunks, report)
         if isinstance(cases.shown, harness.Table):
             return of_tables.score(
                 cases.test.examples, cases.test.parts, cases.rounds, chunks, report

@@ -58,19 +58,24 @@ def score(
 def _scores(totals: dict[str, Floats]) -> dict[str, harness.Score]:
     scored, masks = totals["masks"] > 0, totals["masks"].clip(1)
     scores = {name: metric.mean(totals[name] / masks, scored) for name, metric in MEANS.items()}
-    scores |= spread(totals["variance"], totals["mse_of_expectation"], scored)
+    return scores | pooled_scores(totals, scored)
+
+
+def pooled_scores(totals: dict[str, Floats], scored: harness.Mask) -> dict[str, harness.Score]:
+    """Return the columns that pool all the hidden cells, from each example's sums of its terms."""
+    scores = spread(totals["variance"], totals["mse_of_expectation"], scored)
     if (numbers := totals["numbers"]).any():
         scores["rmse"] = RMSE.pooled(_root, totals["squares"], numbers, scored=scored)
-        scores["mae"] = MAE.pooled(_ratio, totals["misses"], numbers, scored=scored)
+        scores["mae"] = MAE.pooled(ratio, totals["misses"], numbers, scored=scored)
     if (categories := totals["categories"]).any():
-        scores["accuracy"] = ACCURACY.pooled(_ratio, totals["right"], categories, scored=scored)
+        scores["accuracy"] = ACCURACY.pooled(ratio, totals["right"], categories, scored=scored)
     return scores
 
 
-def _ratio(sums: Floats, counts: Floats) -> float:
+def ratio(sums: Floats, counts: Floats) -> float:
     return float(sums.sum() / counts.sum())
 
 
 def _root(squares: Floats, counts: Floats) -> float:
     """Return the root of the pooled error, whose unbiased estimate can fall below 0."""
-    return max(_ratio(squares, counts), 0) ** 0.5
+    return max(ratio(squares, counts), 0) ** 0.5

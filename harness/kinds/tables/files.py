@@ -47,8 +47,9 @@ class TableReader(Reading, frozen=True, kw_only=True):
 
     def fillable(self, given: Input, others: Input | None) -> Fillable:
         from .filling import FillableTable
+        from .loading import load
 
-        return FillableTable(given.name, source_of(given), others and source_of(others), self)
+        return FillableTable(given.name, load(source_of(given), self, others and source_of(others)))
 
 
 def source_of(given: Input) -> Any:

@@ -10,14 +10,13 @@ from numpy.typing import NDArray
 from ...contract.check_holes import FEWEST_EXAMPLES, too_little
 from ...contract.completions import Completions
 from ...contract.examples import Mask
-from ...contract.fillable import COMPLETED, UNCERTAINTY, Fillable, Filled, Finding
+from ...contract.fillable import COMPLETED, UNCERTAINTY, Fillable, Filled, Finding, Fold
 from ...contract.filler import Gaps
 from ...contract.summary import summary_of
 from ...errors import UsageError
 from . import long_form, report
 from .folds import own_folds, taught_folds
-from .loading import load
-from .reading import Reading
+from .loading import Loaded
 from .table import Table
 from .writing import Writer
 
@@ -25,30 +24,46 @@ FAR = 3  # deviations beyond the training values, from which a column is taken t
 
 
 class FillableTable(Fillable):
-    """The table at a place or in a DataFrame, with any other that is there only to learn from."""
+    """A table that was read, with any other that is there only to learn from.
+
+    Attributes:
+        rows: The places of the rows that have something known, or something to fill.
+        table: What the model completes.
+        holes: Its cells that get a value in the files.
+        holed: Its row for each of the writer's `rows`.
+    """
 
     models = ("gaussian", "masked-diffusion")
     floor = "mean"
     imputes = True
+    table: Table
+    train: Table
 
-    def __init__(self, name: str, own: Any, others: Any, reading: Reading) -> None:
-        self.name, self.loaded = name, load(own, reading, others)
-        self.writer = writer = Writer(self.loaded)
-        self.summary = summary_of(name, {"": writer.table}, *self.loaded.notes(), *writer.notes)
-        self.columns = [column.name for column in writer.table.columns]
-        self.rows = np.union1d(np.flatnonzero(writer.table.observed.any(1)), writer.rows)
-        self.table, taught = writer.table[self.rows], self.loaded.table[len(writer.table) :]
-        self.holes = writer.holes()[self.rows]
-        self.train = self.table if others is None else taught[taught.observed.any(1)]
+    def __init__(self, name: str, loaded: Loaded) -> None:
+        self.name, self.loaded, self.writer = name, loaded, Writer(loaded)
+        self.columns = [column.name for column in loaded.table.columns]
+        self._arrange()
         if (count := self.train.observed.any(1).sum()) < FEWEST_EXAMPLES:
             raise too_little(f"{count} rows, where it takes {FEWEST_EXAMPLES}")
-        if others is None:
-            self.folds = own_folds(self.table, self.holes)
-        else:
+        if self.train is not self.table:
             _check_alike(self.table, self.holes, self.train)
-            self.folds = taught_folds(self.table, self.holes, self.train)
+        self.folds = self._folds()
         if not self.folds:
             raise too_little("hardly any row shows what the others lack")
+
+    def _arrange(self) -> None:
+        """Set the attributes that say what is filled, and what is learned from."""
+        writer, loaded = self.writer, self.loaded
+        self.summary = summary_of(self.name, {"": writer.table}, *loaded.notes(), *writer.notes)
+        self.rows = np.union1d(np.flatnonzero(writer.table.observed.any(1)), writer.rows)
+        self.table, taught = writer.table[self.rows], loaded.table[len(writer.table) :]
+        self.holes, self.holed = writer.holes()[self.rows], np.searchsorted(self.rows, writer.rows)
+        self.train = taught[taught.observed.any(1)] if len(taught) else self.table
+
+    def _folds(self) -> list[Fold]:
+        if self.train is self.table:
+            return own_folds(self.table, self.holes)
+        return taught_folds(self.table, self.holes, self.train)
 
     def batches(self) -> Iterator[Gaps]:
         yield Gaps(self.table, ~self.table.observed)
@@ -58,7 +73,7 @@ class FillableTable(Fillable):
         drawn = gaps.whole(np.empty((0, gaps.count)) if answers.draws is None else answers.draws)
         given = answers.prediction
         best = gaps.shown.typical(drawn) if given is None else gaps.whole(given)
-        best, drawn = self.writer.completer.settled(gaps.shown, best, drawn)
+        best, drawn = self.writer.completer.settled(gaps.shown.taken_as((Table,)), best, drawn)
         return Filled(best[gaps.wanted], drawn[:, gaps.wanted])
 
     def columns_of(self, gaps: Gaps) -> NDArray[np.intp]:
@@ -81,7 +96,7 @@ class FillableTable(Fillable):
         return f"± {float(f'{square**0.5:.3g}'):,g}"
 
     def write(self, gaps: Gaps, fillings: Mapping[str, NDArray[Any]], folder: Path) -> Any:
-        holed, made = np.isin(self.rows, self.writer.rows), {}
+        holed, made = self.holed, {}
         for name, filling in fillings.items():
             write = self.writer.write_uncertainty if name == UNCERTAINTY else self.writer.write
             made[name] = write(gaps.whole(filling)[holed], folder / name)
@@ -97,9 +112,9 @@ class FillableTable(Fillable):
     def report(self, verdict: str, findings: Sequence[Finding]) -> str:
         columns = self.holes.nonzero()[1]
         filled = [self._drawn[:, columns == at].ravel() for at in range(len(self.columns))]
-        schema = self.loaded.schema.toml()
+        schema, table = self.loaded.schema.toml(), self.table.taken_as((Table,))
         return report.page(
-            self.name, self.summary, verdict, findings, self.table, self.holes, filled, schema
+            self.name, self.summary, verdict, findings, table, self.holes, filled, schema
         )
 
     def _are_categories(self, gaps: Gaps) -> Mask:

@@ -174,6 +174,7 @@ def _check_modelled(schema: Schema, fewest: int) -> None:
         )
         if fewest < 2:
             raise UsageError(f"It has no column of numbers or categories.{others}")
+        others += " A series needs only one: give --time COLUMN." if count and carried else ""
         raise UsageError(
             "It needs two columns of numbers or categories, separated by commas, semicolons, tabs, "
             f"bars or spaces, and has {count}.{others}"

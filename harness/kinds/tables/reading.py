@@ -1,7 +1,7 @@
 """The options that say how to read a table."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from ...contract.flags import about
 from ...contract.options import listed
@@ -12,7 +12,7 @@ class Reading(FileReader, frozen=True, kw_only=True):
     """How to read a table. What is not given is inferred from its cells."""
 
     paths = ("test", "schema")
-    quotes = ("schema", "ignore", "category", "missing_value")
+    quotes: ClassVar[tuple[str, ...]] = ("schema", "ignore", "category", "missing_value")
 
     schema: Annotated[
         str | dict[str, Any] | None,

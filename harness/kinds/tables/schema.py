@@ -78,12 +78,20 @@ class Schema(Layout, frozen=True, kw_only=True):
 
     Attributes:
         decimal: The decimal mark of numbers that are stored as text.
+        time: For a series: the columns that order the rows.
+        by: For a series: the columns whose values tell its runs apart.
+        time_format: How times that are stored as text are spelled, as `strptime` takes it.
+        time_zone: The zone of times that name none, such as "Europe/Berlin".
         test: The layout of the test part, if that is another file or sheet.
         train: The layout of the table that `fill` is given to learn from.
         columns: A field for each, by its name.
     """
 
     decimal: Literal[".", ","] | None = None
+    time: tuple[str, ...] | None = None
+    by: tuple[str, ...] | None = None
+    time_format: str | None = None
+    time_zone: str | None = None
     test: Layout | None = None
     train: Layout | None = None
     columns: dict[str, Field] = msgspec.field(default_factory=dict)

@@ -23,6 +23,7 @@ def read_schema(source: str | Mapping[str, Any] | None) -> Schema:
         except (OSError, ValueError, tomlkit.exceptions.TOMLKitError) as error:
             raise UsageError(f"The schema {source} cannot be read: {error}") from None
     keys = dict(source or {})
+    keys |= {key: [keys[key]] for key in ("time", "by") if isinstance(keys.get(key), str)}
     columns = keys.pop("columns", {})
     if not isinstance(columns, Mapping):
         raise UsageError("The schema needs a section for each column, such as [columns.age].")
@@ -31,7 +32,10 @@ def read_schema(source: str | Mapping[str, Any] | None) -> Schema:
 
 
 def with_short_forms(schema: Schema, reading: Reading, declared: Mapping[str, Field]) -> Schema:
-    """Return the schema with --category and --ignore in it, and each column under its name."""
+    """Return the schema with --category and --ignore in it, and each column under its name.
+
+    The columns that order a series are carried.
+    """
     names = list(declared)
     fields = dict(zip(named(schema.columns, names), schema.columns.values(), strict=True))
     for name in named(reading.category, names):
@@ -40,7 +44,11 @@ def with_short_forms(schema: Schema, reading: Reading, declared: Mapping[str, Fi
         fields[name] = field.but(kind=kind, bounds=None, formula=None)
     for name in named(reading.ignore, names):
         fields[name] = Field(kind="carried", reason="ignored")
-    return schema.but(columns=fields)
+    time, by = (tuple(named(given or (), names)) for given in (schema.time, schema.by))
+    for name in *time, *by:
+        reason = "time" if name in time else "run"
+        fields[name] = Field(kind="carried", reason=reason, gaps=fields.get(name, Field()).gaps)
+    return schema.but(columns=fields, time=time or None, by=by or None)
 
 
 def named(given: Iterable[str], names: Sequence[str]) -> list[str]:

@@ -1,0 +1,1 @@
+"""Series: tables whose rows are in time order."""

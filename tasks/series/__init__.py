@@ -1,0 +1,1 @@
+"""What inpainting means for series: their corruptions, their metrics and their figure."""
