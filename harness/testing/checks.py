@@ -119,7 +119,7 @@ def independent_of_the_batch(subject: Subject) -> None:
         batch = _batch_of(call)
         if batch is None or len(batch) < 3:
             continue
-        if isinstance(batch, Examples) and len(batch.values) != len(batch):
+        if len(getattr(batch, "values", batch)) != len(batch):
             continue  # its examples lie end to end, so other examples would move this one
         answer, count = subject.ask(model, call), len(batch)
         for kept in 0, count - 1:
