@@ -137,7 +137,8 @@ class Subject:
             needs = frozenset(query.method for query in task.needs)
             if (reason := lacking(self._classes, self.name, name, task.needs)) and named:
                 raise UsageError(reason)
-            if not reason and (named or not needs <= usual):
+            unusual = [query for query in task.needs if query.method not in usual]
+            if named or not lacking(self._classes, self.name, name, unusual):
                 by_needs.setdefault(needs, {})[name] = task
             methods |= needs
         groups += [self._task_trials(tasks, refusals) for tasks in by_needs.values()]

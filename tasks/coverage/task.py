@@ -50,7 +50,7 @@ class Coverage(harness.Task):
     """
 
     handles = (harness.Table,)
-    needs = (harness.IMPUTE, harness.SAMPLE, harness.PREDICT, UNIMPUTED)
+    needs = (harness.SAMPLE, harness.PREDICT, UNIMPUTED)
     rank_by = "interval"
     imputations: ClassVar[int] = DRAWS
     mechanisms: ClassVar[int] = 1

@@ -9,6 +9,7 @@ import scoringrules
 from scipy import stats
 
 import harness
+import harness.testing
 from harness.contract.splits import Split
 from harness_tasks.coverage import Coverage
 from harness_tasks.coverage.references import CompleteCases, WholeSample
@@ -161,6 +162,11 @@ def test_a_replication_is_the_same_for_every_seed_and_limit_but_not_for_validati
 def test_a_study_that_cannot_be_made_is_refused(frame, keywords, message):
     with pytest.raises(harness.UsageError, match=message):
         harness.run("mean", "coverage-mar-30", dataset=frame, jobs=0, **keywords)
+
+
+def test_checking_a_model_runs_no_replications():
+    trials = harness.testing.Subject("mean", dataset="penguins").trials
+    assert [trial.name[:7] for trial in trials] == ["rows of"]
 
 
 def test_outside_answers_score_as_a_plugins_do_and_join_its_board(cli):
