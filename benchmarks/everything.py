@@ -70,6 +70,8 @@ def model_cases() -> Iterator[Case]:
             registry.find("model", name).load_all(),
             {"environment": {"MODEL": name}},
         )
+        if classes[0].reference and classes[0].handles == (harness.Table,):
+            continue  # a coverage task's reference does no work of its own
         task = next(task for method, task in TASKS.items() if hasattr(classes[0], method))
         if classes[0].handles != (harness.Table,):
             limit = SCORED if task == "inpaint-12x12" else None

@@ -19,7 +19,7 @@ CLASSES = {
     name: cls
     for name, (entry, *_) in sorted(Registry().entries["model"].items())
     for cls in entry.load_all()
-    if harness.Table in cls.handles
+    if harness.Table in cls.handles and not cls.reference
 }
 
 

@@ -22,7 +22,7 @@ MODELS = {
     name: cls
     for name, (entry, *_) in sorted(Registry().entries["model"].items())
     for cls in entry.load_all()
-    if harness.Table in cls.handles
+    if harness.Table in cls.handles and not cls.reference
 }
 MODELS["adapter"] = Regressions
 QUICK = {"epochs": 25, "trees": 10, "latent": 2}
