@@ -18,6 +18,7 @@ from ..shared.slots import Floats, Slots, as_prediction
 
 SMALLEST_LEAF = 5
 MOST_ROWS = 50_000  # that a tree is grown on
+IMPUTING_ROUNDS = 2  # with a bootstrap sample's own trees, after a draw from the fitted ones
 EARLY_TREES = 10  # in a forest that only serves to improve the next round's inputs
 
 
@@ -85,9 +86,7 @@ class Mice(Chained):
             self.sets = [*self.sets, {}][-self.chains :]
             for at, inputs, targets in self._examples(train, values):
                 donors = self.sets[-1][at] = self._grown(inputs, targets, at, ctx.rng)
-                hidden = ~train.observed[:, at]
-                uniform = ctx.rng.random(hidden.sum())
-                values[hidden, at] = donors.draw(self._inputs(values[hidden], at), uniform)
+                self._redraw(values, ~train.observed[:, at], at, donors, ctx.rng)
 
     def sample(self, table: harness.Table, draws: int, ctx: harness.Context) -> Floats:
         shown = tamed(table, self.slots.fences)
@@ -109,12 +108,47 @@ class Mice(Chained):
                         ]
         return as_prediction(values.reshape(draws, *table.values.shape), table)
 
-    def _grown(self, inputs: Any, targets: Floats, at: int, rng: np.random.Generator) -> Donors:
+    def impute(self, train: harness.Table, count: int, ctx: harness.Context) -> Floats:
+        """Complete the training table `count` times, each with trees of a bootstrap sample."""
+        known, found = tamed(train, self.slots.fences).observed, self.sample(train, count, ctx)
+        columns = np.flatnonzero(known.any(0) & ~known.all(0)).tolist()
+        for values in ctx.progress(found, "imputing"):
+            chosen = ctx.rng.integers(len(train), size=min(len(train), MOST_ROWS))
+            repeats = np.bincount(chosen, minlength=len(train))
+            for at in IMPUTING_ROUNDS * columns:
+                if (rows := known[:, at] & (repeats > 0)).any():
+                    inputs, targets = self._inputs(values[rows], at), values[rows, at]
+                    donors = self._grown(inputs, targets, at, ctx.rng, repeats[rows])
+                    self._redraw(values, ~known[:, at], at, donors, ctx.rng)
+        return as_prediction(found, train)
+
+    def _redraw(
+        self,
+        values: Floats,
+        hidden: harness.Mask,
+        at: int,
+        donors: Donors,
+        rng: np.random.Generator,
+    ) -> None:
+        values[hidden, at] = donors.draw(self._inputs(values[hidden], at), rng.random(hidden.sum()))
+
+    def _grown(
+        self,
+        inputs: NDArray[np.float32],
+        targets: Floats,
+        at: int,
+        rng: np.random.Generator,
+        repeats: NDArray[np.intp] | None = None,
+    ) -> Donors:
+        """Grow a column's tree. A row's repeats weigh it, but a leaf's size counts it once."""
         settings = {"min_samples_leaf": SMALLEST_LEAF, "min_samples_split": 3 * SMALLEST_LEAF}
         settings |= {"random_state": int(rng.integers(2**31))}
         grower = DecisionTreeClassifier if self.slots.sizes[at] else DecisionTreeRegressor
-        tree = grower(**settings).fit(inputs, self._targets(targets, at)).tree_
-        counts = np.bincount(leaves := tree.apply(inputs), minlength=tree.node_count)
+        tree = grower(**settings).fit(inputs, self._targets(targets, at), repeats).tree_
+        leaves = tree.apply(inputs)
+        if repeats is not None:
+            leaves, targets = leaves.repeat(repeats), targets.repeat(repeats)
+        counts = np.bincount(leaves, minlength=tree.node_count)
         return Donors(
             tree, targets[leaves.argsort(kind="stable")], counts.cumsum() - counts, counts
         )

@@ -1,6 +1,6 @@
 """A Gaussian copula of a table, fitted by EM, with a slot for each category."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -49,6 +49,14 @@ class Copula:
         rows = train[rng.permutation(len(train))[: normal.enough_rows(len(slots.columns))]]
         scores = _scores(rows, slots, margins)
         return cls(slots, margins, *normal.expectation_maximisation(*scores, ridge, rng, rounds))
+
+    def bootstrapped(self, train: harness.Table, ridge: float, rng: np.random.Generator) -> Self:
+        """Return the copula with its Gaussian fitted again, to a bootstrap sample of the rows."""
+        count = min(len(train), normal.enough_rows(len(self.mean)))
+        scores = _scores(train[rng.integers(len(train), size=count)], self.slots, self.margins)
+        start = self.mean, self.precision
+        mean, precision = normal.expectation_maximisation(*scores, ridge, rng, start=start)
+        return replace(self, mean=mean, precision=precision)
 
     def predict(self, table: harness.Table) -> Floats:
         centres, deviations = self._moments(table)

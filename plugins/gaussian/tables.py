@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 from msgspec import Meta
 from safetensors.numpy import load_file, save_file
 
@@ -12,6 +13,7 @@ from ..shared.slots import Floats, Slots
 from .copula import Copula
 
 MOST_SLOTS = 1000
+ROWS_AT_A_TIME = 2000
 
 
 class TableGaussian(harness.Model):
@@ -39,6 +41,16 @@ class TableGaussian(harness.Model):
 
     def sample(self, table: harness.Table, draws: int, ctx: harness.Context) -> Floats:
         return self.copula.sample(table, draws, ctx.rng)
+
+    def impute(self, train: harness.Table, count: int, ctx: harness.Context) -> Floats:
+        """Complete the training table `count` times, each under a bootstrapped Gaussian."""
+        found = np.empty((count, *train.values.shape))
+        for values in ctx.progress(found, "imputing"):
+            copula = self.copula.bootstrapped(train, self.ridge, ctx.rng)
+            for start in range(0, len(train), ROWS_AT_A_TIME):
+                rows = np.s_[start : start + ROWS_AT_A_TIME]
+                values[rows] = copula.sample(train[rows], 1, ctx.rng)[0]
+        return found
 
     def save(self, folder: Path) -> None:
         save_file(self.copula.state(), Path(folder, "model.safetensors"))

@@ -65,16 +65,20 @@ def expectation_maximisation(
     ridge: float,
     rng: np.random.Generator,
     rounds: int = MOST_ROUNDS,
+    start: tuple[Floats, Floats] | None = None,
 ) -> tuple[Floats, Floats]:
     """Return the likeliest mean and precision, by the EM of Dempster, Laird and Rubin.
 
-    `ridge` is added to each variance.
+    `ridge` is added to each variance. `start` is a mean and a precision near the result.
     """
     width = values.shape[1]
     rows = rng.permutation(len(values))[: enough_rows(width)]
     rows = rows[np.argsort(observed[rows].sum(1), kind="stable")]  # so that there is little padding
     values, observed = values[rows], observed[rows]
+    covariance: Floats
     mean, covariance = (values * observed).sum(0) / observed.sum(0).clip(1), np.eye(width)
+    if start:
+        mean, covariance = start[0], np.linalg.inv(start[1])
     for _ in range(rounds):
         first, second = np.zeros(width), np.zeros((width, width))
         for part in conditionals(values - mean, observed, np.linalg.inv(covariance)):
