@@ -12,6 +12,7 @@ import harness
 from ..shared.fences import Fences, fences_of, no_fences, tamed
 
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 
 MOST_BINS = 40
 DONORS = 32  # training values that stand for a bin
@@ -72,6 +73,12 @@ class Bins:
         found = [np.interp(one, means[:count], np.arange(count)) for one, means, count in columns]
         return np.stack(found, 1, dtype=np.float32)
 
+    def commonest(self, columns: harness.Mask, most: int) -> NDArray[np.intp]:
+        """Return (2, bin): the column and the number of the commonest bins of these columns."""
+        real = np.arange(self.shares.shape[1]) < self.counts[:, None]
+        found = np.array((real & columns[:, None]).nonzero())
+        return found[:, np.argsort(-self.shares[*found], kind="stable")[:most]]
+
     def indices(self, values: Floats) -> NDArray[np.intp]:
         """Return the bin of each of (row, column)."""
         return np.stack(list(map(np.searchsorted, self.edges[:, 1:], values.T)), 1)
@@ -113,12 +120,16 @@ def _starts(known: Floats) -> NDArray[np.intp]:
 
 
 def _bend(known: Floats) -> Floats:
-    """Return the terms of the logarithm, from either end of the values, that leaves least skew."""
+    """Return the terms of the logarithm, from either end of the values, that leaves least skew.
+
+    Of equals it takes the straightest, as it does where the values are no more skewed than chance.
+    """
     scale = known.std() if known[0] < known[-1] else 1.0
     ends = (known[0], scale), (known[-1], -scale)
     options = [(end - bend * way, bend * way / 2) for bend in BENDS[::-1] for end, way in ends]
     found = np.array([np.arcsinh((known - at) / unit) * np.sign(unit) for at, unit in options])
     centres, spreads = found.mean(1), np.where(np.ptp(found, 1) > 0, found.std(1), 1)
     skews = abs((((found - centres[:, None]) / spreads[:, None]) ** 3).mean(1))
-    best = (skews + 0.002 * np.arange(len(skews))).argmin()  # of equals, the straightest
+    by_chance = 2 * np.sqrt(6 / len(known))  # two standard errors of a normal sample's skew
+    best = 0 if skews[0] < by_chance else (skews + 0.002 * np.arange(len(skews))).argmin()
     return np.array([*options[best], centres[best], spreads[best]])

@@ -4,7 +4,8 @@ A Gaussian is hard to beat on a small table, so the network starts from one, and
 that misses. Cells are (row, column). A slot is one bin of one column, with the columns end to end.
 """
 
-from typing import NamedTuple
+import copy
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -39,6 +40,7 @@ class TableRestorer(Sized):
     categorical: Tensor  # (column,)
     freedom: Tensor  # (column,): how much its free logits count
     edges: Tensor  # (column, bin + 1), on the straightened scale
+    gaps: Tensor  # (column, bin): from its mean to the next one, in standard deviations
     prior: Tensor  # (column, bin): logits
     slots: Tensor  # (column, bin)
     column: Tensor  # (slot,), like the rest
@@ -67,6 +69,7 @@ class TableRestorer(Sized):
             "categorical": bins.categorical,
             "freedom": np.where(bins.categorical, 1, self.detail),
             "edges": bins.straightened(bins.edges.T).T.clip(IMPOSSIBLE, -IMPOSSIBLE),
+            "gaps": np.diff(bins.means, append=bins.means[:, -1:]) / bins.scales[:, None],
             "prior": np.where(real, np.log(bins.shares.clip(1e-9)) * categorical, IMPOSSIBLE),
             "slots": real.cumsum().reshape(real.shape) - 1,
             "column": column,
@@ -82,6 +85,14 @@ class TableRestorer(Sized):
         """Return the weights that lead to features."""
         layers = self.cells, self.codes, *self.firsts, *self.seconds
         return [layer.get_parameter("weight") for layer in layers]
+
+    @torch.no_grad()
+    def trusted(self, share: float) -> Self:
+        """Return a copy that makes only this share of its correction. With 0, it makes none."""
+        network = copy.deepcopy(self)
+        for weights in *network.adjust.parameters(), *network.free.parameters():
+            weights.mul_(share)
+        return network
 
     def forward(self, cells: Cells) -> Tensor:
         """Return logits by (wanted cell, bin)."""
@@ -100,9 +111,9 @@ class TableRestorer(Sized):
     def _features(self, cells: Cells) -> Tensor:
         """Return the features of each row."""
         # A number fills its column's slots up to its place, and a category only its own.
-        passed = cells.places[:, self.column] - self.rank
+        passed = cells.places.index_select(1, self.column) - self.rank
         code = torch.where(self.categorical[self.column], passed == 0, passed.clamp(0, 1))
-        code = (code - self.usual) * self.gain * cells.shown[:, self.column]
+        code = (code - self.usual) * self.gain * cells.shown.index_select(1, self.column)
         centres = cells.centres.clamp(-FARTHEST, FARTHEST)
         parts = [centres, centres * cells.shown, ~cells.shown, cells.log_scales, cells.surprise]
         features = self.cells(torch.cat(parts, 1)) + self.codes(code)
