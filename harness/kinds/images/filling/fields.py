@@ -2,6 +2,7 @@
 
 import numpy as np
 from msgspec.structs import replace
+from scipy.stats import rankdata
 
 from ....errors import UsageError
 from ....support.files.places import Place
@@ -32,7 +33,8 @@ def _check_is_field(stack: Stack) -> None:
     pixels = stack.read()
     values = np.where(pixels.known & np.isfinite(pixels.values), pixels.values, np.nan)[0, 0]
     for name, lines in ("rows", values), ("columns", values.T):
-        lines = lines[:, :: lines.shape[1] // MOST_LINES + 1].astype(float)
+        lines = lines[:, :: lines.shape[1] // MOST_LINES + 1]
+        lines = rankdata(lines, nan_policy="omit").reshape(lines.shape)  # or -9999 would decide
         shuffled = np.random.default_rng(0).permutation(lines)
         near, far = (abs(np.diff(one, axis=0)) for one in (lines, shuffled))
         near, far = near[~np.isnan(near)], far[~np.isnan(far)]

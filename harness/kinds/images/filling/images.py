@@ -190,7 +190,9 @@ class FillableImages(Fillable):
         large = [one for one in lessons if min(one.values.shape[2:]) >= self.tile]
         if (pixels := sum(int(one.observed[:, 0].sum()) for one in large)) < FEWEST_PIXELS:
             self._lack = f"{pixels:,} known pixels to cut tiles from, of {FEWEST_PIXELS:,} needed"
-            self.train = checked = lessons[0][:1]
+            # `filler` refuses a learner only once it is fitted, so it needs something to fit.
+            blank = np.zeros((1, lessons[0].values.shape[1], self.tile, self.tile), np.uint8)
+            self.train = checked = Images(blank, levels=self.levels)
         else:
             # What is learned from other files must not depend on the input, or it is not reused.
             halvings = USUAL_HALVINGS if others else crops.halvings_for(masks, self.tile)

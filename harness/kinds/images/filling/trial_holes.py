@@ -17,6 +17,7 @@ USUAL_CHECKED, MOST_CHECKED = 10_000, 50_000  # grey pixels. Large holes need mo
 FEWEST_CHECKED, COPIES = 400, 8  # a hole gets more copies only to reach so many pixels
 MOST_HIDDEN, MOST_SPECKLED = 0.25, 0.05  # shares of the known pixels
 SHORTEST_PIECE, PIECE_IN_DEPTHS = 24, 8  # so long that its cut ends lend little support
+FEWEST_SPECKS = 30  # that may be hidden, whatever their share
 LARGEST_SPECK = 3  # pixels
 PLACES = 96  # that are compared for each piece
 MOST_PROBES = 300  # pixels of a piece, or of its ring, that places are compared by
@@ -48,7 +49,7 @@ def trial_holes(grey: NDArray[Any], known: Mask, share: float, rng: np.random.Ge
     copies = min(
         min(wanted, room) / total,
         max(COPIES, FEWEST_CHECKED / total),
-        MOST_SPECKLED * seen / max(int(specks.sum()), 1),
+        max(MOST_SPECKLED * seen, FEWEST_SPECKS) / max(int(specks.sum()), 1),
     )
     # What one piece gets too much or too little is made up by the next, which is of like size.
     owed = 0.0 if specks.any() else sizes[0] / 2
@@ -143,6 +144,9 @@ class _Scene:
         roughness = np.log(steps / pairs.clip(1) + self._least)
         near = specks[..., None] + self._rng.integers(-12, 13, (2, specks.shape[1], PLACES // 4))
         near = near.clip(0, self._size[..., None] - 1)
+        lonely = ~self._free[*(near + RING)].any(1)  # where hardly anything is known, any will do
+        if lonely.any() and len(free := np.argwhere(self._free)):
+            near[:, lonely, 0] = self._rng.choice(free, lonely.sum()).T - RING
         unlike = abs(roughness[*(near + RING)] - roughness[*(specks[..., None] + RING)])
         best = np.where(self._free[*(near + RING)], unlike, np.inf).argmin(1)
         self._hide(specks, near[:, np.arange(len(best)), best])

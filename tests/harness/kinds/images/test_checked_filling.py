@@ -65,7 +65,7 @@ def test_a_model_never_learns_from_the_values_that_check_it():
 def test_too_little_to_learn_from_stops_a_learner_and_is_interpolated(shape):
     np.save("in.npy", holed(truth := clouds(*shape)))
     with pytest.raises(harness.UsageError, match=r"too little to learn from.*--train"):
-        harness.fill("in.npy", "mean", "out", layout="NHW", jobs=0)
+        harness.fill("in.npy", "mixture", "out", layout="NHW", jobs=0)
     assert not list(Path().glob("out/*"))
     harness.fill("in.npy", None, "out", layout="NHW", jobs=0)
     assert abs(np.load("out/completed/in.npy") - truth).max() < 0.03
@@ -167,6 +167,12 @@ def test_a_field_needs_no_option_and_keeps_its_precision(offset, unit, options, 
     assert np.median(abs((filled - offset) / unit - theirs)[holes]) < 1e-7
     assert claimed == pytest.approx(np.sqrt(np.square(doubt[holes]).mean()), rel=0.01)
     assert len(np.unique(np.load("out/draw-1/in.npy")[holes])) > 1000
+
+
+def test_a_field_that_is_known_at_few_points_is_checked_on_some_of_them(capsys):
+    truth = 20 * clouds(130, 140, blur=10)
+    filled, _, claimed = filled_and_claimed(holed(truth, 0.99), capsys)
+    assert 0.5 < claimed / (filled - truth).std() < 2
 
 
 def test_a_depth_picture_gets_an_uncertainty_in_its_own_units():
