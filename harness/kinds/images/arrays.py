@@ -23,13 +23,18 @@ MOST_ELONGATION = 2  # of an image that needs no second look
 
 @dataclass(eq=False, kw_only=True)
 class ArrayStack(Stack):
+    """The images in one array, whose axes `layout` names."""
+
     axes: tuple[int, ...]  # the array's shape, once any flat rows are unfolded
     layout: str
     classes: Member | None = None
 
     @classmethod
     def of(cls, member: Member, reading: Reading, counted: bool) -> Self:
-        """`counted` says that the first axis is the images', as the other parts show."""
+        """Return the stack of an array, or refuse one whose axes are unclear.
+
+        `counted` says that the first axis counts the images, as the other parts show.
+        """
         header, name = member.header, member.name
         assert header
         header.check(str(member))
@@ -73,7 +78,7 @@ class ArrayStack(Stack):
         return np.multiply(shades, span[1] - span[0], dtype=np.float32)
 
     def arranged(self, mask: NDArray[Any]) -> Mask | None:
-        """A mask that is stored as the images are, as (image, channel, row, column)."""
+        """Return a mask by (image, channel, row, column), or None if it is stored otherwise."""
         plain = self.layout.replace("C", "").replace("A", "")
         one_channel = tuple(self._length(axis) if axis in plain else 1 for axis in self.layout)
         if mask.shape in (self.member.shape, self.axes):
@@ -87,7 +92,7 @@ class ArrayStack(Stack):
 
 
 def owner_of(member: Member, stacks: Sequence[Stack]) -> ArrayStack | None:
-    """The array of images that another belongs to: by its part, its name, or for want of others."""
+    """Return the stack that an array belongs to: by its part, by its name, or as the only one."""
     arrays = [stack for stack in stacks if isinstance(stack, ArrayStack)]
     if member.part:
         return next((stack for stack in arrays if stack.member.part == member.part), None)
@@ -97,6 +102,7 @@ def owner_of(member: Member, stacks: Sequence[Stack]) -> ArrayStack | None:
 
 
 def load(member: Member) -> NDArray[Any]:
+    """Load the array of a member."""
     assert member.header
     return member.header.load(str(member))
 
@@ -104,7 +110,7 @@ def load(member: Member) -> NDArray[Any]:
 def _unfolded(
     shape: tuple[int, ...], reading: Reading, subject: str
 ) -> tuple[tuple[int, ...], str | None]:
-    """The shape with any flat rows made images, and the layout as far as it is known."""
+    """Return the shape with any flat rows made images, and the layout as far as it is known."""
     layout, image = reading.layout, reading.shape
     if len(shape) != 2 or not image:
         return shape, layout
@@ -122,7 +128,7 @@ def _unfolded(
 
 
 def _layout(shape: tuple[int, ...], given: str | None, subject: str, counted: bool) -> str:
-    """The axes, where they can be read one way only. If `counted`, the first is the images'."""
+    """Return the axes, if they can be read one way only. With `counted`, N is the first."""
     if given:
         if len(given) != len(shape) or ("A" in given and shape[given.index("A")] < 2):
             raise UsageError(f"{subject}, which does not fit --layout {given}.")
@@ -152,6 +158,7 @@ def _layout(shape: tuple[int, ...], given: str | None, subject: str, counted: bo
 
 
 def _with_channels(shape: tuple[int, ...], subject: str) -> str:
+    """Return the layout of four axes, or refuse them if the channels are unclear."""
     first, last = (shape[axis] <= MOST_CHANNELS for axis in (1, 3))
     if first == last:
         raise UsageError(
@@ -172,12 +179,12 @@ def _elongation(first: int, second: int) -> float:
 
 
 def _in_full(layout: str) -> str:
-    """The layout, and then the axes that it lacks."""
+    """Return the layout, followed by the axes that it lacks."""
     own = layout.replace("A", "C")
     return own + "".join(axis for axis in "NC" if axis not in own)
 
 
 def _standard(array: NDArray[Any], layout: str) -> NDArray[Any]:
-    """A view by (image, channel, row, column)."""
+    """Return a view of an array by (image, channel, row, column)."""
     array = array.reshape(*array.shape, *[1] * (4 - array.ndim))
     return array.transpose([_in_full(layout).index(axis) for axis in "NCHW"])

@@ -11,6 +11,8 @@ from .reading import PATHS, Reading
 
 
 class ImageReader(Reading, frozen=True, kw_only=True):
+    """Reads pictures and arrays of images, for a run or for `fill`."""
+
     precedence = -2
 
     @classmethod

@@ -16,7 +16,7 @@ from .arrays import ArrayStack, owner_of
 from .reading import PATHS, Reading
 from .stacks import Stack
 
-# Beside text, the files that hold no images.
+# The suffixes of files that hold no images. Text files need not be listed.
 NOTES = {"", ".bib", ".db", ".ini", ".ipynb", ".json", ".log", ".md", ".pdf", ".toml", ".xml"}
 NOTES |= {".cff", ".docx", ".rst", ".sh", ".xls", ".xlsx", ".xmp", ".yaml", ".yml"}
 
@@ -31,7 +31,7 @@ class Contents:
 
 
 def find(home: Place, reading: Reading) -> Contents:
-    """The stacks, each with its part, masks and labels. Nothing is loaded but a few pictures."""
+    """Find the stacks, each with its part, masks and labels. Only a few pictures are loaded."""
     contents, marks = Contents(), reading.missing_value
     for word in (mark for mark in marks if isinstance(mark, str) and mark.lower() != "nan"):
         raise UsageError(f"--missing-value {word} is no number.")
@@ -68,7 +68,7 @@ def find(home: Place, reading: Reading) -> Contents:
 
 
 def _stacks(place: Place, claimed: set[str], reading: Reading, *beside: Member) -> list[Stack]:
-    """The images of a place, in the parts that their own names give them."""
+    """Return the images of a place, in the parts that their own names give them."""
     chosen = [member for member in place.chosen if member.where not in claimed]
     pictures = [member for member in chosen if member.is_picture]
     arrays = _distinct_arrays(chosen)
@@ -97,12 +97,12 @@ def _stacks(place: Place, claimed: set[str], reading: Reading, *beside: Member) 
 
 
 def _distinct_arrays(found: list[Member]) -> list[Member]:
-    """A file beside its own compressed copy counts once."""
+    """Return the arrays among the members. A file beside its compressed copy counts once."""
     return list({member.name: member for member in found if member.header}.values())
 
 
 def _may_be_images(member: Member, reading: Reading, alone: bool) -> bool:
-    """Whether an array has the shape of images and a name that allows it. A lone one needs none."""
+    """Return whether an array has the shape of images and, unless alone, a name that suits them."""
     shape = member.shape
     flat = len(shape) == 2 and (math.prod(reading.shape or [0]) in shape or reading.layout == "HW")
     return (len(shape) >= 3 or flat) and (alone or role_of(member.name) in ("images", None))
@@ -134,7 +134,7 @@ def _account_for_arrays(
 
 
 def _may_matter(member: Member, image: tuple[int, ...]) -> bool:
-    """Whether an array could be more images of this shape, a mask or a split."""
+    """Return whether an array could be more images of this shape, a mask or a split."""
     assert member.header
     shape, role = member.shape, role_of(member.name)
     flat = len(shape) == 2 and (shape == image[1:] or math.prod(image) in shape)

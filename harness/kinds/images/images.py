@@ -90,13 +90,13 @@ class Images(Examples):
         return mosaic(np.stack([truth, truth])[None], masks[None])
 
     def identities(self) -> NDArray[np.bytes_]:
-        """A hash of each image, which equal images share."""
+        """Return a hash of each image, which equal images share."""
         pairs = zip(self.values, self.observed, strict=True)
         hashes = [hashlib.sha256(one.tobytes() + known.tobytes()).digest() for one, known in pairs]
         return np.array(hashes, "S32")
 
     def keep(self, observed: Mask) -> Self:
-        """These images with every pixel outside `observed` hidden as well."""
+        """Return these images with every pixel outside `observed` hidden as well."""
         known = np.logical_and(self.observed, _full_mask(observed, self.values.shape), order="C")
         del observed  # it may be as large as the images, and is often a temporary
         return self._derived(self.values * known, known)
@@ -115,7 +115,7 @@ class Images(Examples):
         return ~holes.reshape(-1, 1, *size)
 
     def scaled(self) -> NDArray[np.float32]:
-        """The values in [0, 1]."""
+        """Return the values as shades in [0, 1]."""
         return np.divide(self.values, self.levels - 1, dtype=np.float32)
 
     def as_draw(self, shades: NDArray[Any]) -> NDArray[Any]:
@@ -123,7 +123,7 @@ class Images(Examples):
         return np.rint(shades.clip(0, 1) * (self.levels - 1)).astype(np.uint8)
 
     def holding(self, values: NDArray[Any], observed: Mask | None = None) -> Self:
-        """Other images with the same levels."""
+        """Return other images with the same levels."""
         return type(self)(values, observed, self.levels)
 
     def checked_draws(self, answer: Any, draws: int) -> NDArray[np.uint8]:
@@ -169,7 +169,7 @@ def tiles_of(pictures: NDArray[Any], side: int) -> NDArray[Any]:
 
 
 def _everywhere(shape: tuple[int, ...]) -> Mask:
-    """The mask of complete images, which takes no memory. A deep copy of it is a whole array."""
+    """Return the mask of complete images, which takes no memory until it is deeply copied."""
     return np.broadcast_to(np.True_, shape)
 
 

@@ -1,4 +1,4 @@
-"""From stacks to `Images`, and to a training and a test split."""
+"""Converts stacks to `Images`, and to a training and a test split."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ def load_splits(contents: Contents, reading: Reading, progress: Progress) -> tup
         whole = _labelled(contents.stacks, converted(contents.stacks, reading, progress), reading)
         if whole.groups is not None and len(set(whole.groups)) < 2:
             raise UsageError("One picture's tiles stay on one side of the split, so it takes two.")
-        # It depends on the images alone, not on their format, names or order.
+        # The order comes from the images' content, so formats and names cannot change the split.
         order = np.argsort(whole.images.identities(), kind="stable")
         return (whole[np.random.default_rng(0).permutation(order)],)
     if "test" in parts:
@@ -82,21 +82,21 @@ def converted(
     if any_span:
         adopt_own_span(list(scales.values()))
     check_scales(list(scales.values()))
-    # Files need not fit in memory at their own size, so those read on too narrow a scale are
-    # read again.
+    # A span is settled only once all files are seen. They need not fit in memory together, so
+    # those that were converted on another span are read again.
     for index, scale in enumerate(own_scales):
         if parts[index].span != scale.span:
             parts[index] = _convert(stacks[index].read(), scale.span, reading)
     if not any(part.known.any() for part in parts):
-        resizing = " After --resize, a pixel is known only if half of it was." * bool(
-            reading.resize
-        )
-        raise UsageError(f"It has no known pixel: all are NaN, transparent or masked.{resizing}")
+        message = "It has no known pixel: all are NaN, transparent or masked."
+        if reading.resize:
+            message += " After --resize, a pixel is known only if half of it was."
+        raise UsageError(message)
     return _in_the_same_channels(parts)
 
 
 def adjusted(splits: Sequence[Split], reading: Reading) -> list[Split]:
-    """A plugin's dataset at another size, in tiles, or with fewer levels."""
+    """Return a plugin's dataset at another size, in tiles, or with fewer levels."""
     (_, *size), own = splits[0].images.form
     if reading.resize in (None, tuple(size)):
         if (reading.levels or own) > own:
@@ -115,12 +115,13 @@ def adjusted(splits: Sequence[Split], reading: Reading) -> list[Split]:
 
 
 def levels_of(parts: Sequence[Converted], reading: Reading) -> int:
+    """Return the levels that were asked for, or else 2 for pure black and white, or else 256."""
     binary = all((part.grey + np.uint8(1)).max() <= 1 for part in parts)  # 255 wraps round to 0
     return reading.levels or (2 if binary else 256)
 
 
 def joined(parts: Sequence[Converted], levels: int) -> Images:
-    """Stacks of one size."""
+    """Join stacks of one size into one batch with so many levels."""
     grey = np.concatenate([part.grey for part in parts])
     return Images(quantised(grey, levels), np.concatenate([part.known for part in parts]), levels)
 
@@ -147,7 +148,7 @@ def _check_alike(
 
 
 def _in_the_same_channels(parts: list[Converted]) -> list[Converted]:
-    """Grey that was saved as colour is grey, and grey among colour becomes colour."""
+    """Give all stacks the same channels: one if every picture is grey, and else the most."""
     channels = max(part.grey.shape[1] for part in parts)
     arrays = (array for part in parts for array in (part.grey, part.known))
     if channels == 3 and all((array[:, 1:] == array[:, :1]).all() for array in arrays):
@@ -170,7 +171,7 @@ def _labelled(
 def _split(
     parts: Sequence[Converted], labels: Any, groups: Any, levels: int, tile: int | None
 ) -> Split:
-    """With `tile`, the tiles of equal pictures form a group, and their order is mixed."""
+    """Join stacks into a split. With `tile`, cut and mix them, and group equal pictures' tiles."""
     if not tile:
         return Split(joined(parts, levels), labels, groups)
     if (side := min(min(part.grey.shape[2:]) for part in parts)) < tile:

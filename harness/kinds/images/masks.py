@@ -114,6 +114,7 @@ def refuse_unclaimed(pictures: Sequence[Stack], root: str) -> None:
 
 
 def _stem(member: Member) -> tuple[str, ...]:
+    """Return the words of a file's name that a picture and its mask share."""
     return without_role(PurePosixPath(member.file).stem)
 
 
@@ -122,7 +123,7 @@ def _is_black_and_white(picture: Stack) -> bool:
 
 
 def _marked(mask: Member) -> NDArray[Any]:
-    """Where a mask is true or white."""
+    """Return where a mask is true or white."""
     if mask.header:
         values = load(mask)
         if values.dtype != bool and not ((values == 0) | (values == values.max())).all():
@@ -130,7 +131,7 @@ def _marked(mask: Member) -> NDArray[Any]:
         return values > 0
     pixels = Picture(mask, mask.name).stored()
     shades = pixels.values[0].max(0) / (65535 if pixels.values.max() > 255 else 255)
-    if pixels.values.max() <= 1:  # as label maps have it
+    if pixels.values.max() <= 1:  # a map of labels has 1 for white
         shades = pixels.values[0].max(0)
     grey = abs(shades - 0.5) < 0.4
     if not pixels.known.all() or grey.mean() > MOST_GREY or 0 < shades.max() < 0.5:

@@ -14,7 +14,10 @@ from .stacks import Stack
 
 
 def pictures_in_parts(found: Sequence[Member]) -> list[Stack]:
-    """Parts are named by folders, or else by files if both sides are. Other folders are classes."""
+    """Return a stack for each picture, with the part and the class that its path gives it.
+
+    Folders name the parts, or else files do if both sides are named. Other folders are classes.
+    """
     paths = [PurePosixPath(member.file).parts for member in found]
     shared = _shared([path[:-1] for path in paths])
     by_folder = [next(filter(part_of, path[shared:-1]), "") for path in paths]
@@ -49,6 +52,7 @@ def settle(stacks: list[Stack], home: Place, has_test: bool) -> None:
 
 
 def _settle_arrays(stacks: list[Stack], home: Place) -> None:
+    """Refuse two arrays for one part, and take an unnamed one beside a test part for training."""
     for part in dict.fromkeys(stack.part for stack in stacks):
         if len(rivals := [stack.member for stack in stacks if stack.part == part]) > 1:
             raise UsageError(
@@ -57,13 +61,14 @@ def _settle_arrays(stacks: list[Stack], home: Place) -> None:
                 + home.advice(rivals)
             )
     named = [stack for stack in stacks if stack.part]
-    # As in x, x_val and x_test. A bare `valid` beside `images` may well be a mask.
+    # Beside x_val and x_test, x is for training. A bare `valid` is no part: it may be a mask.
     if named and all(s.part != "train" and role_of(s.member.name) == "images" for s in named):
         for stack in stacks:
             stack.part = stack.part or "train"
 
 
 def _unclear(stacks: list[Stack], home: Place) -> UsageError:
+    """Return the error for stacks of which only some are in a part."""
     nameless = [stack for stack in stacks if not stack.part]
     trained = any(stack.part == "train" for stack in stacks)
     odd = nameless[0] if nameless and trained else next(stack for stack in stacks if stack.part)
@@ -82,5 +87,5 @@ def _unclear(stacks: list[Stack], home: Place) -> UsageError:
 
 
 def _shared(paths: Sequence[tuple[str, ...]]) -> int:
-    """How many leading folders all these paths have in common."""
+    """Count the leading folders that all these paths have in common."""
     return len(list(takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False))))

@@ -31,6 +31,8 @@ TEXT_TAGS = {  # of TIFF and EXIF, with the keywords that PNG has for them
 
 @dataclass(eq=False)
 class Picture(Stack):
+    """The one image in a picture file. Its `label` is the folder of its class."""
+
     label: str | None = None
 
     def __len__(self) -> int:
@@ -42,7 +44,7 @@ class Picture(Stack):
             return 1 if grey else 3, image.height, image.width
 
     def stored(self) -> Pixels:
-        """The picture upright, as a viewer shows it. A pixel less than half opaque is a hole."""
+        """Return the picture as a viewer shows it. A pixel less than half opaque is a hole."""
         with self._opened() as image:
             packing, key = _packing(image), image.info.get("transparency")
             if image.mode.startswith(DEEP_MODES):
@@ -97,11 +99,12 @@ class Picture(Stack):
 
     @cached_property
     def _metadata(self) -> tuple[dict[str, Any], dict[str, str]]:
-        """What Pillow's `save` takes of the colour profile, resolution and EXIF; and the text."""
+        """The colour profile, resolution and EXIF as Pillow's `save` takes them, and the text."""
         with self._opened() as image:
             ImageOps.exif_transpose(image, in_place=True)  # which also drops the orientation
             # A profile describes the stored channels, and those of CMYK have been converted.
-            kept = ["dpi", "exif", *["icc_profile"] * (image.mode not in ("CMYK", "LAB"))]
+            converted = image.mode in ("CMYK", "LAB")
+            kept = ["dpi", "exif"] if converted else ["dpi", "exif", "icc_profile"]
             tags, comment = image.getexif(), image.info.get("comment")
             texts = {keyword: str(tags[tag]) for tag, keyword in TEXT_TAGS.items() if tag in tags}
             if isinstance(comment, bytes):
@@ -110,7 +113,10 @@ class Picture(Stack):
             return settings, texts | getattr(image, "text", {})
 
     def _low_bytes(self) -> NDArray[np.uint8]:
-        """Of a 16-bit colour PNG. Pillow keeps the high bytes, so it is told the other order."""
+        """Return the low bytes of a 16-bit colour PNG.
+
+        Pillow keeps only the high bytes, so it is told the opposite byte order.
+        """
         with self._opened() as image:
             image.tile = [tile._replace(args="RGB;16L") for tile in image.tile]
             return _upright(image, "RGB")
@@ -121,7 +127,7 @@ class Picture(Stack):
         # From a stream: given a path, Pillow maps a turned TIFF into memory with its sides swapped.
         with blamed_on(str(self)), self.member.open() as stream:
             try:
-                with warnings.catch_warnings(action="ignore"):  # of size, below Pillow's limit
+                with warnings.catch_warnings(action="ignore"):  # Pillow's, about a large size
                     image = Image.open(stream, formats=list(PICTURES))
             except Image.DecompressionBombError:
                 raise UsageError(too_large) from None
@@ -134,19 +140,19 @@ class Picture(Stack):
 
 
 def _packing(image: Any) -> str:
-    """How the file lays out a pixel, as Pillow names it. Known only until the picture is loaded."""
+    """Return Pillow's name for how the file lays out a pixel. Loading the picture erases it."""
     arguments = image.tile[0][3] if image.tile else None
     return str(arguments[0] if isinstance(arguments, tuple) and arguments else arguments)
 
 
 def _upright(image: Any, mode: str | None = None) -> NDArray[Any]:
-    """The values as (1, channel, row, column)."""
+    """Return the values as (1, channel, row, column), turned as the EXIF says."""
     ImageOps.exif_transpose(image, in_place=True)
     return np.moveaxis(np.atleast_3d(image.convert(mode) if mode else image), -1, 0)[None]
 
 
 def _deep(image: Any) -> NDArray[Any]:
-    """The values of a grey picture of over 8 bits, with black as the least."""
+    """Return the values of a grey picture of over 8 bits, with black as the least."""
     inverted = getattr(image, "tag_v2", {}).get(ExifTags.Base.PhotometricInterpretation) == 0
     values = _upright(image)
     values = values.astype(

@@ -14,7 +14,7 @@ BLOCK = 2**22  # values that are summed at a time
 
 
 def resized(grey: NDArray[np.uint8], known: Mask, size: Size) -> tuple[NDArray[np.uint8], Mask]:
-    """Each new pixel is the mean, by area, of the known pixels that it covers.
+    """Resize images and their mask. A new pixel is the mean, by area, of the known ones in it.
 
     One of which less than half is known stays unknown: its mean would say little of the rest.
     `grey` must be 0 where it is unknown.
@@ -29,6 +29,7 @@ def resized(grey: NDArray[np.uint8], known: Mask, size: Size) -> tuple[NDArray[n
 
 
 def interpolated(shades: NDArray[Any], size: Size) -> NDArray[Any]:
+    """Resize complete images by bilinear interpolation."""
     if shades.shape[2:] == size:
         return shades
     out = np.empty((*shades.shape[:2], *size), np.float32)
@@ -39,7 +40,7 @@ def interpolated(shades: NDArray[Any], size: Size) -> NDArray[Any]:
 
 
 def _sums(array: NDArray[Any], size: Size) -> NDArray[np.float64]:
-    """Sums over the new pixels. The weights are whole numbers, so no rounding enters."""
+    """Sum an array over each new pixel. The weights are whole numbers, so no rounding enters."""
     down, across = map(_overlaps, array.shape[2:], size)
     planes, sums = array.reshape(-1, *array.shape[2:]), np.empty((*array.shape[:2], *size))
     step = max(BLOCK // planes[0].size, 1)
@@ -51,6 +52,6 @@ def _sums(array: NDArray[Any], size: Size) -> NDArray[np.float64]:
 
 
 def _overlaps(old: int, new: int) -> NDArray[np.float64]:
-    """How much of each old pixel lies in each new one: (new, old), in units of 1 / `new`."""
+    """Return (new, old): how much of each old pixel lies in each new one, times `new`."""
     starts, edges = np.arange(new)[:, None] * old, np.arange(old) * new
     return (np.minimum(starts + old, edges + new) - np.maximum(starts, edges)).clip(0).astype(float)

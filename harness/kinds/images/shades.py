@@ -30,6 +30,7 @@ class Scale:
         self.ends = np.empty(0)  # some of its lowest and its highest distinct values
 
     def note(self, pixels: Pixels) -> None:
+        """Take the known values of some more pixels into account."""
         values = pixels.values
         if not pixels.known.all():
             values = values[np.broadcast_to(pixels.known, values.shape)]
@@ -50,7 +51,7 @@ class Scale:
 
     @property
     def span(self) -> Span:
-        """The narrowest usual one that holds the values so far."""
+        """The span that was given, or else the narrowest usual one that holds the values so far."""
         whites = (white for white in WHITES if self.high <= white * (1 + OVERSHOOT))
         return self.given or (0, next(whites, WHITES[-1]))
 
@@ -171,7 +172,7 @@ def _exactly(value: float) -> str:
 
 
 def to_grey(pixels: Pixels, span: Span) -> NDArray[np.uint8]:
-    """Unknown pixels become 0, so that nothing later can depend on what they held."""
+    """Convert pixels to 8-bit grey. Unknown ones become 0, so nothing depends on what they held."""
     values, (black, white) = pixels.values, span
     known = np.broadcast_to(pixels.known, values.shape)
     grey = np.empty(values.shape, np.uint8)
@@ -195,17 +196,18 @@ def to_fine_grey(pixels: Pixels, span: Span) -> NDArray[Any]:
 
 
 def from_shades(shades: NDArray[Any], span: Span, dtype: np.dtype) -> NDArray[Any]:
-    """Shades in [0, 1] as a file would store them."""
+    """Convert shades in [0, 1] to the values that a file would store."""
     values = span[0] + shades.astype(float) * (span[1] - span[0])
     return (values if dtype.kind == "f" else np.rint(values)).astype(dtype)
 
 
 def quantised(grey: NDArray[np.uint8], levels: int) -> NDArray[np.uint8]:
+    """Convert 8-bit greys to so many levels."""
     return grey if levels == 256 else (np.arange(256) * levels // 256).astype(np.uint8)[grey]
 
 
 def greys_of_levels(stacks: Sequence[tuple[NDArray[np.uint8], Mask]], levels: int) -> NDArray[Any]:
-    """What each level stands for, as (channel, level): the mean of its known greys, if any."""
+    """Return (channel, level): the grey that each level stands for, the mean of its known ones."""
     level_of = quantised(every := np.arange(256, dtype=np.uint8), levels)
     tables = []
     for channel in range(stacks[0][0].shape[1]):

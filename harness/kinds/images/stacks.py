@@ -18,6 +18,8 @@ Span = tuple[float, float]  # black, white
 
 @dataclass(frozen=True)
 class Pixels:
+    """A stack's values as its file stores them, and which of them are known."""
+
     values: NDArray[Any]  # (image, channel, row, column)
     known: Mask  # broadcasts to that
 
@@ -27,13 +29,14 @@ class Stack(ABC):
     """An array of images, or the one image of a picture file. Nothing is loaded until `read`."""
 
     member: Member
-    name: str  # of what `fill` writes for it
+    name: str  # what `fill` calls the files that it writes for it
     part: Part | None = None
     missing: tuple[float, ...] = ()  # values that mark gaps
-    masks: list[Callable[[tuple[int, ...]], Mask]] = field(default_factory=list)  # of a shape
+    # Each takes the shape of the values, and returns which of them are known.
+    masks: list[Callable[[tuple[int, ...]], Mask]] = field(default_factory=list)
 
     def read(self) -> Pixels:
-        """The stored values, and which of them are known by every account."""
+        """Return the stored values. One is known unless the file, a mask or a mark hides it."""
         pixels = self.stored()
         values, known = pixels.values, pixels.known
         for mask in self.masks:
@@ -41,7 +44,7 @@ class Stack(ABC):
         for value in self.missing:
             with np.errstate(over="ignore"):
                 gaps = values == value
-            # Black or white in one channel is a colour, whereas no channel is -9999 by nature.
+            # In unsigned data one channel at 0 or 255 is just a colour, so all must have the mark.
             known = known & ~(gaps.all(1, keepdims=True) if values.dtype.kind == "u" else gaps)
         return Pixels(values, known)
 
@@ -53,14 +56,15 @@ class Stack(ABC):
 
     @abstractmethod
     def shape(self) -> tuple[int, ...]:
-        """(channel, row, column), from the header."""
+        """Return (channel, row, column), from the header."""
 
     @abstractmethod
     def stored(self) -> Pixels:
-        """The values, and the gaps that the file itself marks."""
+        """Return the values, with only the gaps that the file itself marks."""
 
     @abstractmethod
-    def labels(self) -> NDArray[Any] | None: ...
+    def labels(self) -> NDArray[Any] | None:
+        """Return the class of each image, or None if they have none."""
 
     def check_lossless(self) -> None:  # noqa: B027
         """Raise `UsageError` if `read` gives less than the file has."""
@@ -77,4 +81,4 @@ class Stack(ABC):
 
     @abstractmethod
     def deviations(self, shades: NDArray[Any], span: Span) -> NDArray[Any]:
-        """Standard deviations, given as shares of black to white, as they are best stored."""
+        """Convert standard deviations, as shares of black to white, to the values to store."""

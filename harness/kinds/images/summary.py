@@ -23,16 +23,16 @@ def of_stacks(name: str, masks: Sequence[Mask], levels: int, *notes: str) -> str
 
 
 def notes(contents: Contents) -> list[str]:
-    """Sentences about the files of images."""
+    """Return sentences that name the classes, and the files that were passed over."""
     classes = sorted({getattr(stack, "label", "") for stack in contents.stacks} - {""})
     found = [f"Classes: {some(classes)}."] if classes else []
-    return found + (
-        [f"Passed over: {_names(contents.passed_over)}."] if contents.passed_over else []
-    )
+    if contents.passed_over:
+        found.append(f"Passed over: {_names(contents.passed_over)}.")
+    return found
 
 
 def rows(contents: Contents) -> list[list[str]]:
-    """For each group of files or arrays: what it is taken for, its size, names and storage."""
+    """Return a row for each group of files or arrays: its use, size, names and storage."""
     groups = defaultdict(list)
     for stack in contents.stacks:
         groups[f"{stack.part or 'all'} images", getattr(stack, "label", "")].append(stack)
@@ -40,11 +40,12 @@ def rows(contents: Contents) -> list[list[str]]:
     for (use, label), stacks in sorted(groups.items()):
         members, first = [stack.member for stack in stacks], stacks[0]
         axes = f", axes {first.layout}" if isinstance(first, ArrayStack) else ""
-        use += f", class {label}" * bool(label)
+        use += f", class {label}" if label else ""
         found.append([use, f"{sum(map(len, stacks)):,}", _names(members), _storage(members) + axes])
     others = {USES[use]: members for use, members in contents.uses.items()}
     for use, members in (others | {"passed over": contents.passed_over}).items():
-        found += [[use, f"{len(members):,}", _names(members), _storage(members)]] * bool(members)
+        if members:
+            found.append([use, f"{len(members):,}", _names(members), _storage(members)])
     return found
 
 

@@ -24,12 +24,15 @@ MATLAB_TYPES = {"double": "f8", "single": "f4", "logical": "?", "char": "U1"}
 
 @dataclass(frozen=True)
 class Header:
+    """The shape and type of an array in a file, and the means to load it."""
+
     key: str  # within its file; empty for a file's only array
     shape: tuple[int, ...]
     dtype: np.dtype
     _load: Callable[[], NDArray[Any]]
 
     def check(self, name: str) -> None:
+        """Refuse an array of objects, or one that is too large. Messages call it `name`."""
         if self.dtype.hasobject:
             raise UsageError(
                 f"{name} holds objects, such as pickles or cells, which are never loaded. "
@@ -42,13 +45,14 @@ class Header:
             )
 
     def load(self, name: str) -> NDArray[Any]:
+        """Check the array and load it. Messages call it `name`."""
         self.check(name)
         with blamed_on(name):
             return self._load()
 
 
 def headers(opener: Opener) -> list[Header] | None:
-    """Those of an .npy, IDX, MATLAB or HDF5 file, or None for any other.
+    """Return the headers in an .npy, IDX, MATLAB or HDF5 file, or None for any other file.
 
     A file is known by its content, since names and compression change on the way.
     """
@@ -85,7 +89,7 @@ def _of_matlab(opener: Opener, stream: IO[bytes]) -> list[Header]:
 
 
 def _of_hdf5(opener: Opener, stream: IO[bytes], from_matlab: bool) -> list[Header]:
-    """MATLAB stores its axes in reverse."""
+    """Return the headers in an HDF5 file. One from MATLAB has its axes in reverse."""
     import h5py
 
     def read(key: str, stream: IO[bytes]) -> Any:

@@ -14,6 +14,7 @@ TYPES = {
 
 
 def read_header(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
+    """Read the shape and the type of the array in an IDX file."""
     magic, axes = struct.unpack("3sB", stream.read(4))
     if magic not in TYPES:
         raise ValueError("this is no IDX file")

@@ -14,7 +14,7 @@ from ...errors import UsageError, blamed_on
 from .headers import MOST_ARRAY_BYTES, Header, Opener, headers
 from .names import Part, part_of
 
-# Pillow opens many more, and some of those through outside programs.
+# Only these formats are read. Pillow opens many more, some through outside programs.
 PICTURES = {
     "PNG": [".png"],
     "JPEG": [".jpg", ".jpeg", ".jfif"],
@@ -42,6 +42,8 @@ ADVICE = {
 
 @dataclass(frozen=True)
 class Member:
+    """One file in a folder or an archive, or one array in a file."""
+
     file: str  # the path below the root, or the name of a root that is one file
     where: str  # the same in full, which tells it from any other
     open: Opener
@@ -67,7 +69,7 @@ class Member:
 
     @property
     def part(self) -> Part | None:
-        """An array's part. Its key knows better than the name of its file."""
+        """The part of a dataset that it is named for. An array's key counts before its file."""
         return part_of(self.header.key if self.header else "") or part_of(self.name)
 
     @property
@@ -86,13 +88,13 @@ class Member:
         return self.name if self.header and self.header.key else self.file
 
     def matches(self, pattern: str) -> bool:
-        """Whether it has this name, is in this folder, or fits these wildcards."""
+        """Return whether it has this name, is in this folder, or fits these wildcards."""
         patterns = pattern, f"{pattern.rstrip('/')}/*"
         names = self.name, self.file
         return pattern in names or any(fnmatchcase(n, one) for n in names for one in patterns)
 
     def unread(self) -> str:
-        """Why a file that is neither picture nor array is not read, and what to do."""
+        """Say why a file that is neither picture nor array is not read, and what to do."""
         usual = (
             f"is a {self.suffix or 'kind of'} file that is not read. Those that are: "
             f"{', '.join(PICTURES)}, .npy, .npz, IDX, MATLAB, HDF5, CSV, TSV, Parquet, ARFF, "
@@ -103,7 +105,7 @@ class Member:
 
 
 def locate(text: str) -> tuple[Path, str | None] | None:
-    """The file or folder of PATH or PATH:NAME, and the name. None if there is no such place."""
+    """Return the file or folder of PATH or PATH:NAME and the name, or None if it does not exist."""
     for path, name in (text, None), text.rpartition(":")[::2]:
         if path and os.path.exists(place := Path(path).expanduser()):  # noqa: PTH110
             return place, name
@@ -111,7 +113,7 @@ def locate(text: str) -> tuple[Path, str | None] | None:
 
 
 def members(root: Path) -> list[Member]:
-    """In the order of the numbers in their names. Nothing is unpacked but headers."""
+    """Return all that is at a path, ordered by the numbers in the names. Only headers are read."""
     where = str(root.resolve())
     if root.is_dir():
         files = [Member(n, f"{where}/{n}", partial(_open, root / n)) for n in _walk(root)]
@@ -131,11 +133,11 @@ def members(root: Path) -> list[Member]:
 
 
 def _arrays(file: Member, lone: bool = False) -> list[Member]:
-    """The arrays in a file. Those of a `lone` one are called by their keys alone."""
+    """Return the arrays in a file. Those of a `lone` file are called by their keys alone."""
     found: list[tuple[Member, Header]] = []
     with blamed_on(file.file):
         for one in _unpacked(file) or [file]:
-            key = one.file.removesuffix(".npy") * (one is not file)
+            key = "" if one is file else one.file.removesuffix(".npy")
             found += [(one, replace(h, key=key or h.key)) for h in headers(one.open) or []]
     return [
         Member("" if lone and h.key else file.file, f"{one.where}:{h.key}", one.open, h)
@@ -144,7 +146,7 @@ def _arrays(file: Member, lone: bool = False) -> list[Member]:
 
 
 def _unpacked(file: Member) -> list[Member]:
-    """The files in a zip archive, which stays open while any of them is in use."""
+    """Return the files in a zip archive, which stays open while any of them is in use."""
     with blamed_on(file.file):
         with file.open() as stream:
             others = any(file.suffix in one.split() for one in ADVICE) and file.suffix != ".zip"
@@ -168,7 +170,7 @@ def _open(path: Path) -> IO[bytes]:
 
 
 def _walk(folder: Path) -> Iterator[str]:
-    """The files below a folder. Links are followed, each once."""
+    """Yield the files below a folder. Links are followed, each once."""
 
     def refuse(error: OSError) -> None:
         raise error
@@ -185,11 +187,11 @@ def _walk(folder: Path) -> Iterator[str]:
 
 
 def _is_hidden(name: str) -> bool:
-    """Whether a system or an editor keeps it for itself."""
+    """Return whether a name is one that a system or an editor keeps for itself."""
     return name.startswith((".", "__MACOSX"))
 
 
 def _natural(member: Member) -> tuple[list[int], str]:
-    """Orders by the numbers in a name, so 2 comes before 10 and the classes take turns."""
+    """Return a key of the numbers in a name, so 2 comes before 10 and the classes take turns."""
     stem = PurePosixPath(member.name).stem
     return [int(digits) for digits in re.findall(r"[0-9]+", stem)], member.name

@@ -12,6 +12,8 @@ from .names import some
 
 @dataclass(frozen=True)
 class Place:
+    """The members at a user's path, and those of them that the user chose."""
+
     root: Path
     every: list[Member]
     chosen: list[Member]
@@ -20,7 +22,7 @@ class Place:
 
     @classmethod
     def of(cls, text: str, option: str, home: Self | None = None) -> Self:
-        """Find it. Beside a dataset's `home`, a NAME alone will do for what is in there."""
+        """Find the place that a text names. A NAME alone will do for what is in `home`."""
         pattern: str | None = text
         if home and not Path(text).exists() and any(one.matches(text) for one in home.every):
             root, every = home.root, home.every
@@ -33,7 +35,7 @@ class Place:
             return cls(root, every, every, pattern is not None, sheet=pattern)
         chosen = [member for member in every if pattern is None or member.matches(pattern)]
         if not chosen:
-            listing = f" It has {some(list(map(str, every)), 6)}." * bool(every)
+            listing = f" It has {some(list(map(str, every)), 6)}." if every else ""
             raise UsageError(f"{root.name} holds no {pattern or 'files'}.{listing}")
         return cls(root, every, chosen, pattern is not None)
 
@@ -44,7 +46,7 @@ class Place:
         return not images and any(member.is_table for member in self.chosen)
 
     def advice(self, images: Sequence[Member]) -> str:
-        """How to pass over all but the first of these and its like."""
+        """Say how to read only the first of these images and those like it."""
         if not images:
             return ""
         first = images[0]

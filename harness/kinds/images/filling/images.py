@@ -56,7 +56,7 @@ class FillableImages(Fillable):
             stack.check_lossless()
         plainly = replace(reading, **dict.fromkeys(PATHS))
         taught = find_images_or_field(others, plainly).stacks if others else []
-        # With a tile they may be of any size. Whether tiles are needed is known only afterwards.
+        # Reading with a tile allows pictures of any size. Whether tiles are used is decided below.
         tiled = replace(reading, tile=TILE)
         parts = converted(self.stacks + taught, tiled, reporter(name), any_span=True)
         self.parts, lessons = parts[: len(self.stacks)], parts[len(self.stacks) :] or parts
