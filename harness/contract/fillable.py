@@ -63,6 +63,21 @@ class Finding:
     gain: str
 
 
+@dataclass(frozen=True)
+class Alternative:
+    """One of several ways to take the same files.
+
+    Attributes:
+        words: Follow "as" in a message.
+        data: What is filled if this way is chosen.
+        trial: What decides that. The trials of all the ways check the same values.
+    """
+
+    words: str
+    data: "Fillable"
+    trial: "Fillable"
+
+
 class Fillable(ABC):
     """A user's files, read so that their gaps can be filled. A subclass defines `write`.
 
@@ -98,6 +113,10 @@ class Fillable(ABC):
         self.train = without(examples, rows, kept) if others is None else others
         hidden = (truth := examples[rows]).observed & ~kept
         self.folds = [Fold(self.train, [Gaps(truth.keep(kept), hidden, truth.values[hidden])])]
+
+    def alternatives(self) -> Sequence[Alternative]:
+        """Return the ways to take the files, this one first, if the options leave several."""
+        return ()
 
     def batches(self) -> Iterator[Gaps]:
         """Yield the real gaps, in as many parts as memory needs."""

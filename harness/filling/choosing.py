@@ -64,6 +64,10 @@ class Chooser:
         model = models[best] or fitted(self.runner, entrants[best], data.train, self.seed)
         return Choice(name, model, checks[best], lowest, verdict)
 
+    def score(self, entrant: Entrant) -> float:
+        """Return a model's score in the check."""
+        return self._checked(entrant)[0].score(_gaps_by_column(self.data))
+
     def _checked(self, entrant: Entrant, is_floor: bool = False) -> tuple[Check, Examinee | None]:
         """Return a model's check, and its fit if a fold has learned all that there is to learn."""
         tests, final = [], None

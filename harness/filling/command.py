@@ -29,6 +29,8 @@ from .drafts import draft_in
 from .request import FILL, Filling
 from .writing import PREVIEW, write
 
+CLEARLY_BETTER = 0.9  # times the score of the files as they were read
+
 
 def fill(given: Input, models: Models, asked: Filling, workers: Workers, out: Path) -> list[Path]:
     """Fill files, and return what was made in `out`. It appears there only once it is whole."""
@@ -58,6 +60,8 @@ def _fill(
 ) -> dict[str, Any]:
     data = _read(runner, given, asked)
     say(data.summary)
+    if not models.model:
+        data = _best_way(runner, data, models, asked, given.name)
     entrants, (seed,) = _entrants(runner, models, data, given.name), asked.seed
     with writing_to(draft.parent):  # found out now, not after training
         draft.mkdir(parents=True)
@@ -87,6 +91,27 @@ def _read(runner: Runner, given: Input, asked: Filling) -> Fillable:
         return reader.fillable(given, others)
     except UsageError as error:
         raise UsageError(f"Cannot fill {given.name}: {error}") from error
+
+
+def _best_way(
+    runner: Runner, data: Fillable, models: Models, asked: Filling, name: str
+) -> Fillable:
+    """Check the first model on each way to take the files. Another must do clearly better."""
+    ways, scores = data.alternatives(), []
+    for way in ways:
+        first = Models(model=list(way.trial.models[:1]), device=models.device)
+        try:
+            (entrant,) = _entrants(runner, first, way.trial, name)
+        except UsageError as error:
+            say(f"Not tried as {way.words}: {error}")
+            return data
+        scores.append(Chooser(runner, way.trial, asked.seed[0], asked.draws).score(entrant))
+        say(f"Checked {entrant.name} on it as {way.words}: score {scores[-1]:.3g}.")
+    if not ways:
+        return data
+    best = ways[scores.index(min(scores)) if min(scores) < CLEARLY_BETTER * scores[0] else 0]
+    say(f"Taking it as {best.words}.")
+    return best.data
 
 
 def _entrants(runner: Runner, models: Models, data: Fillable, name: str) -> list[Entrant]:
