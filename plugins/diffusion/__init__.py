@@ -9,5 +9,6 @@ def harness_models() -> dict[str, list[str]]:
         "masked-diffusion": [
             f"{__name__}.images:ImageDiffusion",
             f"{__name__}.tables:TableDiffusion",
+            f"{__name__}.series:SeriesDiffusion",
         ]
     }
