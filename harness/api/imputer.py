@@ -3,6 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,6 +18,9 @@ from ..contract.holes import second_holes
 from ..contract.interfaces import Model
 from ..contract.queries import PREDICT, SAMPLE
 from ..errors import UsageError
+from ..kinds.series.loading import in_order
+from ..kinds.series.new_steps import StepFiller
+from ..kinds.series.trends import with_room_for_trends
 from ..kinds.tables.loading import load
 from ..kinds.tables.new_rows import Batch, KeptSchema
 from ..kinds.tables.reading import Reading
@@ -31,6 +35,7 @@ from ..support.files.names import some
 from ..support.seeding import globals_restored
 
 DEFAULT_MODEL = "gaussian"
+KEPT_KEYS = "decimal", "time", "by", "time_format", "time_zone"  # of a schema, besides its columns
 
 
 class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -42,6 +47,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         model: A name from `harness list`, or a subclass of `Model`. By default, `gaussian`.
         options: Values for the model's options, by their names.
         schema: What the columns are, as a dict or the path of a TOML file. The rest is inferred.
+            With `time` or `by`, the rows are a series.
         draw: True to fill with one random draw, in place of the best guess.
         add_indicator: True to append a column of flags for each one that had gaps in training.
         random_state: A seed or a NumPy generator. With None, each fit is different.
@@ -72,15 +78,22 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         frame = _as_frame(X)
         loaded = load(frame, self._reading(), fewest=1)
         train, seed = loaded.table[loaded.table.observed.any(1)], _seed_of(self.random_state)
+        self._filler: RowFiller | StepFiller
         with globals_restored():
-            self.model_ = self._fitted_model(train, seed)
-            self._filler = RowFiller(self.model_, train, seed, self.draw)
+            if loaded.schema.time or loaded.schema.by:
+                loaded = (ordered := with_room_for_trends(in_order(loaded))).loaded
+                self.model_ = self._fitted_model(ordered.parts[0].series, seed)
+                self._filler = StepFiller(self.model_, loaded.schema, seed, self.draw)
+            else:
+                self.model_ = self._fitted_model(train, seed)
+                self._filler = RowFiller(self.model_, train, seed, self.draw)
         validate_data(self, X, skip_check_array=True)
         self._kept, fields = KeptSchema(loaded), loaded.schema.columns
         self._headings = frame.columns if isinstance(X, pd.DataFrame) else None
         self._flagged = [name for name in fields if self.add_indicator and loaded.gaps(name).any()]
         columns = {name: field.said() for name, field in fields.items()}
-        self.schema_ = msgspec.to_builtins({"decimal": loaded.schema.decimal, "columns": columns})
+        keys = {key: said for key, said in loaded.schema.said().items() if key in KEPT_KEYS}
+        self.schema_ = msgspec.to_builtins(keys | {"columns": columns})
         return self
 
     def transform(self, X: Any) -> Any:
@@ -93,7 +106,9 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             validate_data(self, X, reset=False, skip_check_array=True)
         batch = self._kept.read(frame)
         self._warn_about(batch)
-        filled = self._kept.filled(batch, self._filler)
+        filler = self._filler
+        complete = partial(filler, frame) if isinstance(filler, StepFiller) else filler
+        filled = self._kept.filled(batch, complete)
         flags = np.array([batch.gaps[name] for name in self._flagged]).T
         if not by_name:
             return np.hstack([filled.to_numpy(), flags]) if self._flagged else np.array(filled)

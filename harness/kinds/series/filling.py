@@ -1,14 +1,25 @@
 """A user's series as `fill` needs it. It is written back as the table that it came from."""
 
+import copy
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
-from ...contract.fillable import Fold
+from ...contract.fillable import Alternative, Fold
 from ...contract.summary import summary_of
 from ...errors import UsageError
+from ...support.progress import say
 from ..tables.filling import FillableTable
+from ..tables.loading import Loaded, load
+from ..tables.reading import Reading
+from ..tables.table import Table
 from .folds import own_folds, taught_folds
-from .loading import Ordered
+from .guessing import Order, guessed_order
+from .loading import Ordered, reordered
 from .series import Series
+from .trends import with_room_for_trends
 
 
 class FillableSeries(FillableTable):
@@ -23,8 +34,8 @@ class FillableSeries(FillableTable):
     train: Series
 
     def __init__(self, name: str, ordered: Ordered) -> None:
-        self._ordered = ordered
-        super().__init__(name, ordered.loaded)
+        self._ordered = with_room_for_trends(ordered)
+        super().__init__(name, self._ordered.loaded)
 
     def _arrange(self) -> None:
         writer, parts = self.writer, list(self._ordered.parts)
@@ -49,6 +60,43 @@ class FillableSeries(FillableTable):
         if self.train is self.table:
             return own_folds(self.table, self.holes)
         return taught_folds(self.table, self.holes, self.train)
+
+
+class MaybeSeries(FillableTable):
+    """A table that looks like a series in this order."""
+
+    def __init__(self, name: str, loaded: Loaded, order: Order) -> None:
+        super().__init__(name, loaded)
+        self._order = order
+        self.summary += f" {order} would take it as a series."
+
+    def alternatives(self) -> Sequence[Alternative]:
+        """Both are checked on the series' gaps, since a table's check hides no whole stretch."""
+        words = f"a series ({self._order})"
+        try:
+            series = FillableSeries(self.name, reordered(self.loaded, self._order))
+        except UsageError as error:
+            say(f"Not tried as {words}: {error}")
+            return ()
+        plain = copy.copy(series)
+        vars(plain).update(train=series.train.table, folds=list(map(_unordered, series.folds)))
+        return Alternative("a table", self, plain), Alternative(words, series, series)
+
+
+def table_or_series(name: str, own: Any, others: Any, reading: Reading) -> FillableTable:
+    """Read a table for which no order was given. With one column, it can only be a series."""
+    loaded = load(own, reading, others, fewest=1)
+    order, is_narrow = guessed_order(loaded), len(loaded.table.columns) < 2
+    if not order:
+        return FillableTable(name, load(own, reading, others) if is_narrow else loaded)
+    if is_narrow:
+        return FillableSeries(name, reordered(loaded, order))
+    return MaybeSeries(name, loaded, order)
+
+
+def _unordered(fold: Fold) -> Fold:
+    checks = [replace(gaps, shown=gaps.shown.table) for gaps in fold.checks]
+    return Fold(fold.train.taken_as((Table,)), checks)
 
 
 def _end_to_end(parts: list[Series]) -> Series:

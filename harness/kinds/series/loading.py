@@ -1,7 +1,7 @@
 """From a path or a DataFrame to a `Series`: a table, with its rows put in order."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -13,10 +13,13 @@ from ...errors import UsageError
 from ..tables.cells import Cells
 from ..tables.loading import Loaded
 from ..tables.loading import load as load_table
+from ..tables.parsing import parse
 from ..tables.parts import Part
+from ..tables.reading import Reading
 from ..tables.schema import Schema
-from ..tables.stating import read_schema
+from ..tables.stating import read_schema, with_short_forms
 from .grids import on_a_grid
+from .guessing import Order
 from .series import Series
 from .times import Times, Where, times_of
 
@@ -47,9 +50,10 @@ class Ordered:
 
     def notes(self) -> list[str]:
         """Return sentences for the line that says what was read."""
-        skipped = sum(len(part.series.values) - len(part.rows) for part in self.parts)
-        own = [f"Steps that it skips are gaps: {skipped:,}."] if skipped else []
-        return own + self.loaded.notes()
+        steps = sum(len(part.series.values) for part in self.parts)
+        skipped = steps - sum(len(part.rows) for part in self.parts)
+        gaps = f", of which {skipped:,} have no row and count as gaps" if skipped else ""
+        return [f"It has {steps:,} steps{gaps}.", *self.loaded.notes()]
 
 
 def is_a_series(frame: pd.DataFrame | None, options: Mapping[str, Any]) -> bool:
@@ -71,12 +75,21 @@ def load(source: Any, reader: "SeriesReader", others: Any = None) -> Ordered:
     if not (stated.time or stated.by or is_indexed):
         raise UsageError("--window is for a series. Give --time COLUMN as well.")
     reading = msgspec.structs.replace(reader, schema=msgspec.to_builtins(stated))
-    loaded = load_table(source, reading, others, fewest=1)
-    return in_order(loaded, loaded.schema.time or (), loaded.schema.by or ())
+    return in_order(load_table(source, reading, others, fewest=1))
 
 
-def in_order(loaded: Loaded, time: Sequence[str], by: Sequence[str]) -> Ordered:
-    """Order a table by these columns. Without times, an index or the order of the rows serves."""
+def reordered(loaded: Loaded, order: Order) -> Ordered:
+    """Return a table that was read without an order as if this one had been given."""
+    stated = loaded.schema.but(time=order.time, by=order.by)
+    schema = with_short_forms(stated, Reading(), stated.columns)
+    if all(field.kind == "carried" for field in schema.columns.values()):
+        raise UsageError("It has no column to model besides those that order it.")
+    return in_order(replace(loaded, schema=schema, table=parse(loaded.cells, schema)))
+
+
+def in_order(loaded: Loaded) -> Ordered:
+    """Order a table as its schema says. Without times, an index or the order of the rows serves."""
+    time, by = loaded.schema.time or (), loaded.schema.by or ()
     ends = np.cumsum([len(part.rows) for part in loaded.parts])
     spans = [
         np.arange(end - len(part.rows), end) for part, end in zip(loaded.parts, ends, strict=True)

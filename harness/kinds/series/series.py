@@ -121,12 +121,6 @@ class Series(Table):
         rows = rng.integers(len(self.values)) + np.arange(len(other.values))
         return self.observed[rows % len(self.values)]
 
-    def describe(self) -> str:
-        """Say how long the runs are, and how many columns there are of each kind."""
-        low, high = self.lengths.min(), self.lengths.max()
-        steps = f"{low:,} to {high:,}" if low < high else f"{high:,}"
-        return f"{steps} steps in {super().describe()}"
-
     def taken_as(self, kinds: tuple[type, ...]) -> Examples:
         """Return the plain table to a model of tables."""
         knows_series = any(issubclass(kind, Series) for kind in kinds)

@@ -21,11 +21,13 @@ class TableReader(Reading, frozen=True, kw_only=True):
         return given.frame is not None or given.place.holds_tables
 
     def read(self, given: Input, progress: Progress) -> Found:
+        from ..series.guessing import guessed_order
         from .loading import load
 
         loaded = load(source_of(given), self)
+        hint = [f"{order} would take it as a series."] if (order := guessed_order(loaded)) else []
         listing = [["column", "kind", "unknown", "values"], *loaded.rows()]
-        return Found(loaded.splits(), loaded.notes(), listing)
+        return Found(loaded.splits(), loaded.notes() + hint, listing)
 
     def adjusted(self, splits: Sequence[Split]) -> Sequence[Split]:
         self.refuse(["test"], "your own files only")
@@ -46,10 +48,9 @@ class TableReader(Reading, frozen=True, kw_only=True):
         return load(source_of(given), self).schema.toml().removesuffix("\n")
 
     def fillable(self, given: Input, others: Input | None) -> Fillable:
-        from .filling import FillableTable
-        from .loading import load
+        from ..series.filling import table_or_series
 
-        return FillableTable(given.name, load(source_of(given), self, others and source_of(others)))
+        return table_or_series(given.name, source_of(given), others and source_of(others), self)
 
 
 def source_of(given: Input) -> Any:

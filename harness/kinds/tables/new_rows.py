@@ -75,6 +75,8 @@ class KeptSchema:
         frame, holes = batch.frame.copy(), [batch.gaps[name] for name in self._spellings]
         if not len(rows := np.flatnonzero(np.any(holes, 0))):
             return frame
+        if self.schema.time or self.schema.by:  # in a series, complete rows tell of the others
+            rows = np.arange(len(frame))
         known, no_draws = batch.known[rows], np.empty((0, len(rows), len(self._no_rows.columns)))
         answer, _ = self._completer.settled(known, complete(self._shown(known)), no_draws)
         ruled = self._completer.ruled(known, answer)

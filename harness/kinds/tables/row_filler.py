@@ -42,14 +42,8 @@ class RowFiller:
     def _together(self, shown: Table) -> Floats:
         # With one seed for all calls, rows that come one at a time would share their noise.
         model = Examinee(self.model, int(digest(self._seed, shown.identities()), 16))
-        return np.concatenate([self._answer(model, shown[rows]) for rows, _ in chunks_of(shown)])
-
-    def _answer(self, model: Examinee, shown: Table) -> Floats:
-        if model.offers(PREDICT) and not self._draw:
-            return model.ask(PREDICT, shown)
-        draws = model.complete(shown, 1 if self._draw else DRAWS).draws
-        assert draws is not None
-        return shown.typical(draws)
+        chunks = (shown[rows] for rows, _ in chunks_of(shown))
+        return np.concatenate([answer(model, chunk, self._draw) for chunk in chunks])
 
     def _ignores_batch(self, train: Table) -> bool:
         """Return whether some rows get the same answers in two batches, under different seeds."""
@@ -58,3 +52,12 @@ class RowFiller:
         shown, some = rows.keep(rng.random(rows.values.shape) < 0.5), np.s_[::-2]
         differences = abs(self._together(shown)[some] - self._together(shown[some]))
         return bool((differences <= TOLERANCE * train.scales.deviations).all())
+
+
+def answer(model: Examinee, shown: Table, draw: bool) -> Floats:
+    """Return the model's best guess, or one draw."""
+    if model.offers(PREDICT) and not draw:
+        return model.ask(PREDICT, shown)
+    draws = model.complete(shown, 1 if draw else DRAWS).draws
+    assert draws is not None
+    return shown.typical(draws)
