@@ -1,0 +1,98 @@
+"""Measures the figures of docs/series.md. Times are CPU seconds, so set OMP_NUM_THREADS=1.
+
+python benchmarks/series.py published | outages | named
+python benchmarks/series.py visits pbcseq.csv   # R: write.csv(survival::pbcseq, row.names=FALSE)
+python benchmarks/series.py aqi TRUTH.csv GAPS.csv
+python benchmarks/series.py million [MODEL]
+"""
+
+import resource
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.signal import lfilter
+
+import harness
+from harness_plugins.diffusion.series import SeriesDiffusion
+from harness_plugins.diffusion.tables import TableDiffusion
+from harness_plugins.gaussian.series import SeriesGaussian
+from harness_plugins.interpolate.series import SeriesInterpolator
+
+MODELS = "interpolate", "gaussian", "masked-diffusion"
+TEST_MONTHS = 3, 6, 9, 12  # of AQI-36
+
+
+def measure(dataset, task, models=MODELS, **reading):
+    for model in models:
+        start = time.process_time()
+        (record,) = harness.run(model, task, dataset=dataset, jobs=0, force=True, **reading)
+        scores = (
+            f"{name} {score.value:.4f} ± {score.margin:.4f}"
+            for name, score in record.metrics.items()
+            if name in ("path", "mae", "spread")
+        )
+        seconds = f"{time.process_time() - start:.0f} s"
+        print(dataset, task, record.model, *scores, seconds, sep=" | ", flush=True)
+
+
+def published():
+    for rate in 10, 50, 90:
+        measure("etth1", f"dropout-{rate}", window=48)
+    measure("beijing-air", "dropout-10", window=24)
+
+
+def outages():
+    measure("etth1", "outage-20", window=48)
+
+
+def named():
+    for dataset in "chicago", "texas-housing", "storms":
+        for task in "dropout-20", "outage-20":
+            measure(dataset, task)
+
+
+def visits(path):
+    measure(path, "dropout-20", [*MODELS, TableDiffusion], time="day", by="id")
+
+
+def aqi(truth_path, gaps_path):
+    """Learn from the other months, and fill each test month on its own."""
+    truth, gaps = (
+        pd.read_csv(one, index_col=0, parse_dates=True) for one in (truth_path, gaps_path)
+    )
+    is_test = truth.index.month.isin(TEST_MONTHS)
+
+    def runs(rows):
+        breaks = np.flatnonzero(np.diff(rows.index) > pd.Timedelta(days=1)) + 1
+        starts = [0, *breaks, len(rows)]
+        return harness.Series(rows.to_numpy(), starts=starts, times=rows.index.to_numpy())
+
+    train, shown, known = runs(truth[~is_test]), runs(gaps[is_test]), runs(truth[is_test])
+    for cls in SeriesInterpolator, SeriesGaussian, SeriesDiffusion:
+        start, ctx = time.process_time(), harness.Context(np.random.default_rng(0))
+        (model := cls()).fit(train, ctx)
+        errors = abs(model.predict(shown, ctx) - known.values)[known.observed & ~shown.observed]
+        print(cls.__name__, f"mae {errors.mean():.2f}", f"{time.process_time() - start:.0f} s")
+
+
+def million(model=None):
+    """Fill a Parquet file of a million minutes in ten columns, a tenth of whose cells are gaps."""
+    rng, minutes = np.random.default_rng(0), pd.date_range("2020", periods=10**6, freq="min")
+    values = lfilter([1], [1, -0.99], rng.normal(size=(10**6, 10)) @ rng.normal(size=(10, 10)), 0)
+    rows = pd.DataFrame(values.round(2)).add_prefix("x").mask(rng.random(values.shape) < 0.1)
+    with tempfile.TemporaryDirectory() as folder:
+        rows.assign(time=minutes).to_parquet(path := Path(folder, "long.parquet"))
+        del values, rows
+        start = time.process_time()
+        harness.fill(path, model, Path(folder, "out"), time="time", jobs=0)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print(f"{time.process_time() - start:.0f} s, {peak:.1f} GiB")
+
+
+if __name__ == "__main__":
+    parts = {one.__name__: one for one in (published, outages, named, visits, aqi, million)}
+    parts[sys.argv[1]](*sys.argv[2:])
