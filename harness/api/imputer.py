@@ -34,7 +34,7 @@ from ..running.runner import Runner
 from ..support.files.names import some
 from ..support.seeding import globals_restored
 
-DEFAULT_MODEL = "gaussian"
+GUESSING_MODEL, DRAWING_MODEL = "stacked", "gaussian"  # the defaults
 KEPT_KEYS = "decimal", "time", "by", "time_format", "time_zone"  # of a schema, besides its columns
 
 
@@ -44,7 +44,8 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     It takes a DataFrame of numbers and categories, or an array, and returns the same.
 
     Args:
-        model: A name from `harness list`, or a subclass of `Model`. By default, `gaussian`.
+        model: A name from `harness list`, or a subclass of `Model`. By default `stacked`, and
+            for a draw `gaussian`.
         options: Values for the model's options, by their names.
         schema: What the columns are, as a dict or the path of a TOML file. The rest is inferred.
             With `time` or `by`, the rows are a series.
@@ -136,7 +137,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return Reading(schema=msgspec.to_builtins(stated.but(skip=())))
 
     def _fitted_model(self, train: Table, seed: int) -> Model:
-        chosen = self.model or DEFAULT_MODEL
+        chosen = self.model or (DRAWING_MODEL if self.draw else GUESSING_MODEL)
         request = Request([Models, Plugins], model=chosen, options=self.options).single()
         runner, models = Runner(request.part(Plugins)), request.part(Models)
         ((name, choices),) = entrants.options_by_model(runner, models.model, models.options).items()

@@ -12,4 +12,5 @@ def harness_models() -> dict[str, str | list[str]]:
             f"{__name__}.series:SeriesGaussian",
         ],
         "mixture": f"{__name__}.mixture:Mixture",
+        "stacked": f"{__name__}.stacked:Stacked",
     }

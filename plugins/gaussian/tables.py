@@ -27,11 +27,7 @@ class TableGaussian(harness.Model):
     copula: Copula
 
     def accept(self, train: harness.Table) -> None:
-        if (count := len(Slots.of(train).columns)) > MOST_SLOTS:
-            raise harness.UsageError(
-                f"It is limited to {MOST_SLOTS:,} numbers and categories together, and this "
-                f"has {count:,}."
-            )
+        check_width(train)
 
     def fit(self, train: harness.Table, ctx: harness.Context) -> None:
         self.copula = Copula.fitted(train, self.ridge, ctx.rng)
@@ -57,3 +53,12 @@ class TableGaussian(harness.Model):
 
     def load(self, folder: Path) -> None:
         self.copula = Copula.from_state(load_file(Path(folder, "model.safetensors")))
+
+
+def check_width(train: harness.Table) -> None:
+    """Decline a table that has too many slots for one Gaussian."""
+    if (count := len(Slots.of(train).columns)) > MOST_SLOTS:
+        raise harness.UsageError(
+            f"It is limited to {MOST_SLOTS:,} numbers and categories together, and this "
+            f"has {count:,}."
+        )

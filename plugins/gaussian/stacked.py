@@ -1,0 +1,75 @@
+"""`stacked`: a Gaussian's guess at each cell of a table, corrected by a forest for its column."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta
+from numpy.typing import NDArray
+from sklearn.ensemble import ExtraTreesRegressor
+
+import harness
+
+from ..shared.fences import tamed
+from ..shared.options import Positive
+from ..shared.slots import Floats, as_prediction
+from .copula import Copula
+from .tables import TableGaussian, check_width
+
+MOST_ROWS = 20_000  # that a forest is grown on
+SMALLEST_LEAF, MOST_LEAVES = 2, 1000
+PRIOR_ROWS = 2  # the Gaussian's ridge is so many rows' share of the table
+TRUST = 0.75  # the share of a forest's correction that is applied
+
+
+class Stacked(harness.Model):
+    """A Gaussian copula whose guess at each cell is corrected by a forest of extra trees."""
+
+    trees: Annotated[Positive, Meta(description="Trees in each column's forest.")] = 30
+
+    handles = (harness.Table,)
+    copula: Copula
+    forests: dict[int, list[Any]]  # the trees of each column
+
+    def accept(self, train: harness.Table) -> None:
+        check_width(train)
+
+    def fit(self, train: harness.Table, ctx: harness.Context) -> None:
+        """Hide each column in turn, and grow a forest on what the Gaussian then gets wrong."""
+        ridge = max(PRIOR_ROWS / len(train), TableGaussian.ridge)
+        self.copula, self.forests = Copula.fitted(train, ridge, ctx.rng), {}
+        slots = self.copula.slots
+        train = tamed(train[ctx.rng.permutation(len(train))[:MOST_ROWS]], slots.fences)
+        for at in ctx.progress(np.flatnonzero(train.observed.any(0)).tolist(), "growing"):
+            rows, own = train[train.observed[:, at]], slots.columns == at
+            guess, inputs = self._guess_and_inputs(rows.keep(np.arange(len(rows.columns)) != at))
+            misses = (slots.encode(rows)[0] - guess)[:, own]
+            forest = ExtraTreesRegressor(
+                self.trees,
+                max_features=0.5,
+                min_samples_leaf=max(SMALLEST_LEAF, len(rows) // MOST_LEAVES),
+                random_state=int(ctx.rng.integers(2**31)),
+            ).fit(inputs, misses if own.sum() > 1 else misses[:, 0])
+            # A forest checks its input on each call, which takes longer than one row does.
+            self.forests[at] = [tree.tree_ for tree in forest.estimators_]
+
+    def predict(self, table: harness.Table, ctx: harness.Context) -> Floats:
+        slots = self.copula.slots
+        guess, inputs = self._guess_and_inputs(tamed(table, slots.fences))
+        for at, trees in self.forests.items():
+            if (hidden := ~table.observed[:, at]).any():
+                rows = inputs[hidden]
+                mean = np.mean([tree.predict(rows) for tree in trees], 0).reshape(len(rows), -1)
+                guess[np.ix_(hidden, slots.columns == at)] += TRUST * mean
+        return as_prediction(slots.decode(guess), table)
+
+    def _guess_and_inputs(self, shown: harness.Table) -> tuple[Floats, NDArray[np.float32]]:
+        """Return what the forests correct, by (row, slot), and what they see.
+
+        They see the Gaussian's completion, and the known cells with NaN in the gaps. Categories
+        start from 0, so that their forest gives the chance of each.
+        """
+        slots = self.copula.slots
+        completed = slots.encode(harness.Table(self.copula.predict(shown)))[0]
+        known = np.where(shown.observed, (shown.values - slots.means) / slots.scales, np.nan)
+        inputs = np.hstack([completed, known]).astype(np.float32, order="C")
+        return np.where(slots.sizes[slots.columns] > 0, 0, completed), inputs
