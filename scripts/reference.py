@@ -19,7 +19,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 # The public names that are values or types, and so cannot have a docstring.
 VALUES = {
     "Corruption": "The type of a function from examples and a generator to the mask that stays.",
-    "Figure": "The type of a `Gallery`, `Curves` or `Boxes`.",
+    "Figure": "The type of a `Gallery`, `Curves`, `Points` or `Boxes`.",
     "IMPUTE": "The query `impute(train, count, ctx)`: (count, N, D) completions of `train`.",
     "LOG_LIKELIHOOD": "The query `log_likelihood(images, ctx)`, which need not be normalised.",
     "LOG_PROB": "The query `log_prob(images, ctx)`: (N,) log probabilities of the observed values.",

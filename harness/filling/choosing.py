@@ -46,7 +46,8 @@ class Chooser:
         for at, entrant in enumerate(entrants):
             checks[at], models[at] = self._checked(entrant)
             failings[at] = self._failings(checks[at], lowest, gaps)
-            beside = f", where {data.floor} has {lowest.score(gaps):.3g}" if lowest else ""
+            other = lowest if entrant.name != data.floor else None
+            beside = f", where {data.floor} has {other.score(gaps):.3g}" if other else ""
             say(
                 f"Checked {entrant.name} on {len(checks[at].columns):,} known values that resemble "
                 f"the gaps: score {checks[at].score(gaps):.3g}{beside}."

@@ -142,7 +142,7 @@ def legend(board: Board, rows: list[Row], any_tied: bool) -> list[tuple[str, str
         "threads": differ_in_threads(rows)
         and "what a run had. Times compare only between rows that had the same.",
         "reference": any(row.reference for row in rows)
-        and "it computes the very answer that the others are scored against, so it has no rank.",
+        and "a yardstick, such as the exact answer, and no competitor. So it has no rank.",
         "†": any_tied and "a paired test cannot tell this row from the best.",
         "earlier code": any(record.run in board.outdated for record in board.records)
         and "the model has changed since. Run it again to replace it.",

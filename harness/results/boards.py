@@ -98,7 +98,9 @@ class Board:
     def conditions(self) -> str:
         first = self.first
         examples = f"{first.examples:,} {first.protocol.get('split', 'test')} examples"
-        if first.protocol.get("in_sample"):
+        if sample := first.protocol.get("sample"):
+            examples = f"{first.examples:,} replications with samples of {sample:,} rows"
+        elif first.protocol.get("in_sample"):
             masks = first.protocol["masks"]
             examples += f", scored in sample under {masks} {'mask' if masks == 1 else 'masks'}"
         if limit := first.protocol.get("train_limit"):

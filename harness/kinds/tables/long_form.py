@@ -25,16 +25,16 @@ def write(loaded: Loaded, rows: NDArray[np.intp], completions: Iterable[Table], 
                 *map(columns.get, loaded.schema.columns),
             ]
             part = pa.table(arrays, [".imp", ".id", *loaded.schema.columns])
-            csv.write_csv(part, file, csv.WriteOptions(include_header=not number))
+            # R would read an empty cell among categories as one more category.
+            csv.write_csv(part, file, csv.WriteOptions(include_header=not number, null_string="NA"))
 
 
 def _modelled(table: Table) -> dict[str, pa.Array]:
-    """Return the columns. A gap among categories is NA: R reads an empty one as a category."""
     found = {}
     for column, values, known in zip(table.columns, table.values.T, table.observed.T, strict=True):
         if column.categories:
-            names = pa.array([*column.categories, None if "NA" in column.categories else "NA"])
-            found[column.name] = names.take(np.where(known, values, len(names) - 1).astype(int))
+            codes = pa.array(np.where(known, values, 0).astype(int), mask=~known)
+            found[column.name] = pa.array(column.categories).take(codes)
         else:
             found[column.name] = pa.array(values, mask=~known)
     return found
