@@ -12,6 +12,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import harness
 
+from ..shared.coding import keeps_columns
 from ..shared.fences import tamed
 from ..shared.options import Positive
 from ..shared.slots import Floats, Slots, as_prediction
@@ -67,6 +68,7 @@ class Donors:
         return self.values[self.starts[leaves] + (uniform * self.counts[leaves]).astype(int)]
 
 
+@keeps_columns
 class Mice(Chained):
     """Chained equations (van Buuren): each cell is a donor's from the same leaf of a tree."""
 
@@ -154,6 +156,7 @@ class Mice(Chained):
         )
 
 
+@keeps_columns
 class MissForest(Chained):
     """missForest (Stekhoven and Bühlmann): each cell is a random forest's prediction."""
 

@@ -13,6 +13,7 @@ from scipy.special import softmax
 
 import harness
 
+from ..shared.coding import keeps_columns
 from ..shared.fences import tamed
 from ..shared.neural.storage import restore, store
 from ..shared.neural.training import Epochs, MuonRate
@@ -45,6 +46,7 @@ MOST_COMPARED = 100_000  # rows in which exclusions are sought
 CELLS_AT_A_TIME = 2**16  # that are imputed
 
 
+@keeps_columns
 class TableDiffusion(harness.Model):
     """A network that corrects a Gaussian's guess at each hidden cell, and draws cell by cell."""
 

@@ -9,6 +9,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 
 import harness
 
+from ..shared.coding import keeps_columns
 from ..shared.fences import tamed
 from ..shared.options import Positive
 from ..shared.slots import Floats, as_prediction
@@ -21,6 +22,7 @@ PRIOR_ROWS = 2  # the Gaussian's ridge is so many rows' share of the table
 TRUST = 0.75  # the share of a forest's correction that is applied
 
 
+@keeps_columns
 class Stacked(harness.Model):
     """A Gaussian copula whose guess at each cell is corrected by a forest of extra trees."""
 

@@ -9,6 +9,7 @@ from safetensors.numpy import load_file, save_file
 
 import harness
 
+from ..shared.coding import keeps_columns
 from ..shared.slots import Floats, Slots
 from .copula import Copula
 
@@ -16,6 +17,7 @@ MOST_SLOTS = 1000
 ROWS_AT_A_TIME = 2000
 
 
+@keeps_columns
 class TableGaussian(harness.Model):
     """A Gaussian copula over all columns, conditioned exactly on the known cells."""
 

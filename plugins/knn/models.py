@@ -10,6 +10,7 @@ from safetensors.numpy import load_file, save_file
 
 import harness
 
+from ..shared.coding import keeps_columns
 from ..shared.pixels import flat
 from ..shared.slots import Floats, Slots, as_prediction
 from .neighbours import Points, filled_by_neighbours
@@ -46,6 +47,7 @@ class ImageNeighbours(harness.Model):
         self.train = Points(flat(state["values"]), flat(state["observed"]))
 
 
+@keeps_columns
 class TableNeighbours(harness.Model):
     """Each hidden cell is its mean over the nearest training rows that show it."""
 

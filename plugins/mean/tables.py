@@ -7,12 +7,14 @@ from safetensors.numpy import load_file, save_file
 
 import harness
 
+from ..shared.coding import keeps_columns
 from ..shared.fences import tamed
 from ..shared.slots import Floats, Slots, as_prediction
 
 DONORS = 10_000
 
 
+@keeps_columns
 class TableMean(harness.Model):
     """The floor: each column follows its own histogram, whatever the others show."""
 
@@ -37,7 +39,8 @@ class TableMean(harness.Model):
         return as_prediction(self.typical, table)
 
     def save(self, folder: Path) -> None:
-        save_file(vars(self), Path(folder, "model.safetensors"))
+        state = {"donors": self.donors, "typical": self.typical}
+        save_file(state, Path(folder, "model.safetensors"))
 
     def load(self, folder: Path) -> None:
         vars(self).update(load_file(Path(folder, "model.safetensors")))

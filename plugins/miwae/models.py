@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 import harness
 
+from ..shared.coding import keeps_columns
 from ..shared.neural.storage import restore, store
 from ..shared.neural.training import BatchSize, Epochs, PeakRate, epochs_for, scheduled_batches
 from ..shared.options import Positive
@@ -123,6 +124,7 @@ class ImageMiwae(Miwae):
         self.network = restore(Autoencoder, folder)
 
 
+@keeps_columns
 class TableMiwae(Miwae):
     """MIWAE (Mattei and Frellsen): an importance-weighted autoencoder of the known cells."""
 

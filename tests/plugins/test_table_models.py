@@ -43,6 +43,26 @@ def test_constant_collinear_and_unseen_values_and_an_empty_row(frame, model, ctx
     assert guess[-1, 4] == pytest.approx(7, abs=0.5)
 
 
+@pytest.mark.parametrize("model", CLASSES)
+def test_a_model_refuses_a_table_that_is_coded_otherwise(frame, model, ctx, tmp_path):
+    cls = CLASSES[model]
+    fitted = cls(**({"epochs": 1} if "epochs" in declared(cls) else {}))
+    table = harness.read_table(frame)
+    fitted.fit(table, ctx)
+    if hasattr(cls, "save"):
+        fitted.save(tmp_path)
+        fitted = cls()
+        fitted.load(tmp_path)
+    ask = harness.Examinee(fitted).complete
+    fewer_kinds = frame[frame["kind"] != min(frame["kind"].dropna())].astype({"kind": object})
+    with pytest.raises(harness.UsageError, match="learned kind as"):
+        ask(harness.read_table(fewer_kinds), 1)
+    with pytest.raises(harness.UsageError, match="learned length as numbers"):
+        ask(harness.read_table(frame[frame.columns[::-1]]), 1)
+    with pytest.raises(harness.UsageError, match="4 columns, and this table has 3"):
+        ask(harness.read_table(frame.drop(columns="length")), 1)
+
+
 def test_conditionals_are_those_of_the_textbook(ctx):
     root = ctx.rng.normal(size=(5, 5))
     covariance, values = root @ root.T, ctx.rng.normal(size=(30, 5))
