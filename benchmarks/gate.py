@@ -1,10 +1,12 @@
 """How often `harness compare`, at its defaults, raises a false alarm and catches a worse model.
 
     python benchmarks/gate.py --model dlt --train-limit 10000 --limit 2000
+    python benchmarks/gate.py --model mice --table wine --table penguins
 
 In the first table every score comes from a real run. The worse models replace part of each draw
 with noise: scattered pixels, or whole images, which a paired test finds harder. The second table
-scales those runs' scores, to give the seeds a chosen spread. Exits with 1 if a target is missed.
+scales those runs' scores, to give the seeds a chosen spread. With --table, it compares three real
+seeds of `dropout-25` with three others in every way. Exits with 1 if a target is missed.
 """
 
 import itertools
@@ -25,7 +27,7 @@ from harness.results.gate import TOLERANCE, exit_code, judge
 from harness.running.registry import Registry
 
 WORSE = 1.10
-MOST_FALSE_ALARMS = 0.05
+MOST_FALSE_ALARMS, MOST_UNDECIDED = 0.05, 0.1
 COMPARISONS = 400
 MUCH_WORSE = 1.15
 SIMULATIONS = 1000
@@ -115,13 +117,41 @@ def simulated(
     return np.mean(outcomes, axis=0).tolist()
 
 
+def on_a_table(model: str, table: str) -> list[float]:
+    """The seeds' spread, and the shares of false regressions, no verdict and a worse one passed."""
+    with tempfile.TemporaryDirectory() as out:
+        runs = harness.run(model, "dropout-25", dataset=table, seed=list(range(6)), out=out)
+    scores, outcomes = list(map(score, runs)), []
+    for chosen in itertools.combinations(runs, 3):
+        others = [run for run in runs if run not in chosen]
+        factor = MUCH_WORSE * fmean(map(score, chosen)) / fmean(map(score, others))
+        base, same, worse = (
+            [scaled(run, 0, run.seed, np.array([times, 1])) for run in side]
+            for side, times in [(chosen, 1), (others, 1), (others, factor)]
+        )
+        code = exit_code(judge(base, same))
+        outcomes.append([code == 1, code == 2, exit_code(judge(base, worse)) == 0])
+    return [stdev(scores) / fmean(scores), *np.mean(outcomes, axis=0)]
+
+
+def on_tables(model: str, tables: tuple[str, ...]) -> bool:
+    """Print a line for each table, and return whether a target is missed."""
+    rows = [[table, *on_a_table(model, table)] for table in tables]
+    headers = [model, "spread", "false regressions", "no verdict", "exit 0 when worse"]
+    print(tabulate(rows, headers, "github", ".1%"))
+    return any(row[2] > MOST_FALSE_ALARMS or row[3] > MOST_UNDECIDED or row[4] for row in rows)
+
+
 @click.command(help=__doc__)
+@click.option("--table", "tables", multiple=True, help="A named table or a path. Repeats.")
 @click.option("--model", default="mean", show_default=True)
 @click.option("--task", default="inpaint-12x12", show_default=True)
 @click.option("--seeds", default=10, show_default=True, type=click.IntRange(6))
 @click.option("--train-limit", default=10_000, show_default=True)
 @click.option("--limit", default=2000, show_default=True)
-def main(model: str, task: str, seeds: int, **limits: Any) -> None:
+def main(model: str, task: str, seeds: int, tables: tuple[str, ...], **limits: Any) -> None:
+    if tables:
+        sys.exit(int(on_tables(model, tables)))
     Damaged.inner = Registry().find("model", model).create
 
     def run(seed: int, unit: str = "pixels", share: float = 0.0) -> harness.Record:
