@@ -20,6 +20,7 @@ from ..contract.queries import PREDICT, SAMPLE
 from ..errors import UsageError
 from ..kinds.series.loading import in_order
 from ..kinds.series.new_steps import StepFiller
+from ..kinds.series.series import Series
 from ..kinds.series.trends import with_room_for_trends
 from ..kinds.tables.loading import load
 from ..kinds.tables.new_rows import Batch, KeptSchema
@@ -34,7 +35,7 @@ from ..running.runner import Runner
 from ..support.files.names import some
 from ..support.seeding import globals_restored
 
-GUESSING_MODEL, DRAWING_MODEL = "stacked", "gaussian"  # the defaults
+GUESSING_MODEL, GENERAL_MODEL = "stacked", "gaussian"  # the first neither draws nor knows time
 KEPT_KEYS = "decimal", "time", "by", "time_format", "time_zone"  # of a schema, besides its columns
 
 
@@ -45,7 +46,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     Args:
         model: A name from `harness list`, or a subclass of `Model`. By default `stacked`, and
-            for a draw `gaussian`.
+            for a draw or a series `gaussian`.
         options: Values for the model's options, by their names.
         schema: What the columns are, as a dict or the path of a TOML file. The rest is inferred.
             With `time` or `by`, the rows are a series.
@@ -137,7 +138,8 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return Reading(schema=msgspec.to_builtins(stated.but(skip=())))
 
     def _fitted_model(self, train: Table, seed: int) -> Model:
-        chosen = self.model or (DRAWING_MODEL if self.draw else GUESSING_MODEL)
+        is_general = self.draw or isinstance(train, Series)
+        chosen = self.model or (GENERAL_MODEL if is_general else GUESSING_MODEL)
         request = Request([Models, Plugins], model=chosen, options=self.options).single()
         runner, models = Runner(request.part(Plugins)), request.part(Models)
         ((name, choices),) = entrants.options_by_model(runner, models.model, models.options).items()

@@ -77,9 +77,10 @@ def test_the_folder_holds_every_run_of_its_suite_and_no_other():
     }
     assert {record.status for record in records} == {"ok"}
     for name, edition in editions.read(FOLDER).items():
-        assert (edition.suite.runs, edition.changes) == (members[name].runs, {})
+        suite = suites.publishable(members[name], suites.Secrets())
+        assert (edition.suite.runs, edition.changes) == (suite.runs, {})
         if name not in ("tables", "leaderboards"):  # its notes tell how its rows were made
-            assert edition.suite == suites.publishable(members[name], suites.Secrets())
+            assert edition.suite == suite
 
 
 def test_the_published_times_compare_and_no_row_is_of_earlier_code():

@@ -57,7 +57,7 @@ def test_the_example_package_conforms_and_beats_the_floor(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(package))
     plugin = shlex.join(["--plugin", str(package / "bars" / "__init__.py")])
     assert run(f"harness check {plugin} --model pixel-mixture").endswith(
-        "11 passed, 1 not applicable.\n"
+        "11 passed, 2 not applicable.\n"
     )
     run(f"harness run {plugin} --model pixel-mixture --model mean --dataset bars --task lost-rows")
     energy = {one.model: one.metrics["energy"] for one in harness.read_records("results")}

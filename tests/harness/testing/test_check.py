@@ -9,6 +9,8 @@ from sklearn.impute import KNNImputer
 import harness
 from harness.testing import CHECKS, CheckFailed, NotApplicable, Subject, checks
 
+OF_TABLES = checks.independent_of_units, checks.imputations_share_their_parameters
+
 
 class Sound(harness.Model):
     """Independent pixels, at a random rate that only the fit knows."""
@@ -261,7 +263,7 @@ def not_passed(subject):
 
 
 def test_a_sound_model_passes_every_check_of_images():
-    assert not_passed(Subject(Sound)) == {checks.independent_of_units: NotApplicable}
+    assert not_passed(Subject(Sound)) == dict.fromkeys(OF_TABLES, NotApplicable)
 
 
 @pytest.mark.parametrize(("model", "check", "advice"), FAULTS)
@@ -271,7 +273,8 @@ def test_a_fault_is_caught_with_advice(model, check, advice):
 
 
 def test_every_check_has_a_fault_to_catch():
-    assert {fault.values[1] for fault in FAULTS} == set(CHECKS)
+    tested_apart = {checks.imputations_share_their_parameters}  # with Donors, below
+    assert {fault.values[1] for fault in FAULTS} | tested_apart == set(CHECKS)
 
 
 def test_unrepeatable_answers_are_not_blamed_on_the_batch():
@@ -306,7 +309,7 @@ def test_a_model_is_tried_on_what_it_accepts():
 
 def test_a_dataset_and_a_task_can_be_named(toy):
     subject = Subject(Sound, plugins=[toy], dataset="toy", task="inpaint-3x3")
-    assert not_passed(subject) == {checks.independent_of_units: NotApplicable}
+    assert not_passed(subject) == dict.fromkeys(OF_TABLES, NotApplicable)
     (trial,) = subject.trials
     assert (~trial.calls[0].inputs[0].observed).sum((1, 2, 3)).tolist() == [9] * 7
     with pytest.raises(harness.UsageError, match="cannot do marginal-dispersion"):
@@ -317,7 +320,7 @@ def test_the_command_reports_each_check(cli, toy):
     result = cli("check", "--plugin", toy, "--model", "coin", "--set", "coin.p=0.3")
     assert result.returncode == 0
     assert "not applicable  log_prob_is_normalised" in result.stdout
-    assert result.stdout.endswith("9 passed, 3 not applicable.\n")
+    assert result.stdout.endswith("9 passed, 4 not applicable.\n")
 
 
 def test_the_command_fails_a_faulty_model_and_refuses_a_bad_call(cli, plugin):
@@ -334,7 +337,7 @@ def test_the_command_fails_a_faulty_model_and_refuses_a_bad_call(cli, plugin):
     )
     faulty = cli("check", "--plugin", file, "--model", "flat")
     assert faulty.returncode == 1
-    assert faulty.stdout.endswith("1 failed, 11 not run.\n")
+    assert faulty.stdout.endswith("1 failed, 12 not run.\n")
     misspelt = cli("check", "--plugin", file, "--model", "flat", "--set", "p=1")
     assert (misspelt.returncode, misspelt.stdout) == (2, "")
     assert "Unknown flat option 'p'" in misspelt.stderr

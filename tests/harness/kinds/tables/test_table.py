@@ -48,5 +48,5 @@ def test_only_a_model_or_task_that_names_tables_gets_one(frame):
         harness.run("dlt", "dropout-25", dataset=frame, jobs=0)
     with pytest.raises(harness.UsageError, match=r"strokes: It does not name Table"):
         harness.run("mean", "strokes", dataset=frame, jobs=0)
-    with pytest.raises(harness.UsageError, match="mar-25: It takes Table, not Images"):
+    with pytest.raises(harness.UsageError, match="mar-25: It takes Table and Series, not Images"):
         harness.run("mean", "mar-25", jobs=0)
