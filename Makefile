@@ -7,7 +7,7 @@ run: .venv/installed
 	$(BIN)/harness run --model dlt --task inpaint-12x12
 
 test: .venv/installed
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/installed
 	$(BIN)/ruff check

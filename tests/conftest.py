@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import harness
+from harness.support import watching
 
 # Tests run side by side, so each keeps to one thread.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -29,6 +30,10 @@ def _own_folders(_own_imports, tmp_path, monkeypatch):
     monkeypatch.setenv("HARNESS_CACHE_DIR", str(tmp_path / ".cache"))
     monkeypatch.setenv("HARNESS_DATA_DIR", str(tmp_path / ".data"))
     monkeypatch.chdir(tmp_path)
+    yield
+    for files in list(watching.opened.values()):  # they would count among a later test's inputs
+        for name in [name for name in files if name.startswith(str(tmp_path))]:
+            del files[name]
 
 
 @pytest.fixture

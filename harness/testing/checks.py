@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import dataclasses
+import math
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -198,7 +199,8 @@ def imputations_share_their_parameters(subject: Subject) -> None:
     if not (trials := [one for one in completing if IMPUTE.offered_by(subject.fitted(one))]):
         raise NotApplicable("there is no impute() to test")
     for trial in trials:
-        train = trial.cases.train[np.resize(np.arange(KNOWN_ROWS), KNOWN_ROWS + BLANK_ROWS)]
+        blank = math.ceil(BLANK_ROWS / len(trial.cases.train[:1].values))  # of examples
+        train = trial.cases.train[np.resize(np.arange(KNOWN_ROWS), KNOWN_ROWS + blank)]
         known, observed = len(train[:KNOWN_ROWS].values), train.observed.copy()
         observed[known:] = False
         call = Call(IMPUTE, (train := train.keep(observed), IMPUTATIONS))

@@ -52,6 +52,8 @@ class Copula:
 
     def bootstrapped(self, train: harness.Table, ridge: float, rng: np.random.Generator) -> Self:
         """Return the copula with its Gaussian fitted again, to a bootstrap sample of the rows."""
+        if (telling := train.observed.any(1)).any():  # blank rows only slow EM down
+            train = train[telling]
         count = min(len(train), normal.enough_rows(len(self.mean)))
         scores = _scores(train[rng.integers(len(train), size=count)], self.slots, self.margins)
         start = self.mean, self.precision

@@ -132,6 +132,6 @@ def test_not_miwae_learns_why_values_are_missing(ctx):
     data = pd.DataFrame(ctx.rng.normal(size=(1800, 1)) + ctx.rng.normal(size=(1800, 4)) / 1.5)
     options = {"epochs": 30, "latent": 2}
     plain, aware = harness.run(
-        ["miwae", "not-miwae"], "mnar-40", dataset=data, options=options, jobs=0
+        ["miwae", "not-miwae"], "mnar-40", dataset=data, split="holdout", options=options, jobs=0
     )
     assert aware.metrics["energy"].value < 0.95 * plain.metrics["energy"].value

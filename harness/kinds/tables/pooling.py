@@ -20,8 +20,7 @@ def pool_estimates(
 ) -> dict[str, Floats]:
     """Apply Rubin's rules to arrays, and return the columns of `pool` as arrays by their names.
 
-    The degrees of freedom are those of Barnard and Rubin, "Small-Sample Degrees of Freedom with
-    Multiple Imputation".
+    The degrees of freedom are those of Barnard and Rubin.
 
     Args:
         estimates: (imputation, ...), with two imputations or more.

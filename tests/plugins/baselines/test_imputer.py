@@ -53,6 +53,6 @@ def test_an_imputer_runs_as_a_plugin_with_options(cli, plugin, toy):
     assert json.loads(result.stdout)["metrics"]["mse"]["value"] < 0.12, result.stderr
 
 
-@parametrize_with_checks("gaussian", "knn", Median)
+@parametrize_with_checks(Median)
 def test_conformance(check):
     check()

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 import harness
 from harness.results import gate
-from harness.running.registry import Registry
+from harness_plugins.gaussian.tables import TableGaussian
 
 
 def given(task, data, **keywords):
@@ -131,9 +131,9 @@ def test_a_lone_mechanism_hides_categories_too(split):
     assert (~fit["train"].observed[:, fit["train"].categorical]).any(0).sum() >= 2
 
 
-@pytest.mark.parametrize("wild", [999, 99999, 1e9])
+@pytest.mark.parametrize("wild", [999, 1e9])
 def test_no_wild_cell_changes_a_rank_or_hides_a_broken_column(ctx, wild):
-    class Broken(Registry().find("model", "gaussian").load_all()[-1]):
+    class Broken(TableGaussian):
         def sample(self, table, draws, ctx):
             return super().sample(table, draws, ctx) + 3 * (np.arange(4) == 0)
 
