@@ -91,10 +91,10 @@ class ImageDiffusion(harness.Model):
     def sample(self, images: harness.Images, draws: int, ctx: harness.Context) -> NDArray[np.uint8]:
         self.network.to(ctx.device)
         drawn = [
-            self._unmask(shades, shown, draws, images.levels, ctx.rng).cpu()
+            self._unmask(shades, shown, draws, images.levels, ctx.rng)
             for shades, shown in passes(images, ctx)
         ]
-        return (torch.cat(drawn, 1) * (images.levels - 1)).round().byte().numpy()
+        return torch.cat(drawn, 1).numpy()
 
     def save(self, folder: Path) -> None:
         store(self.network, folder)
@@ -149,7 +149,7 @@ class ImageDiffusion(harness.Model):
                 uniform = self._uniform(start, rng)[due]
                 shades[due] = (totals[:, :-1] <= uniform[:, None]).sum(-1) / (levels - 1)
                 shown = shown | due
-            found.append(shades)
+            found.append((shades * (levels - 1)).round().byte().cpu())
         return torch.stack(found)
 
     def _uniform(self, like: Tensor, rng: np.random.Generator) -> Tensor:

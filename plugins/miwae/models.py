@@ -84,8 +84,8 @@ class Miwae(harness.Model):
             for _ in range(TRUNCATIONS):
                 weights = weights.clamp(max=weights.shape[1] ** -0.5)
                 weights = weights / weights.sum(1, keepdim=True)
-            parts.append(weights[:, None] @ decoded.mean())
-        return self.network.as_prediction(torch.cat(parts)[:, 0].cpu().numpy(), data)
+            parts.append((weights[:, None] @ decoded.mean()).cpu())
+        return self.network.as_prediction(torch.cat(parts)[:, 0].numpy(), data)
 
     @torch.no_grad()
     def sample(self, data: Any, draws: int, ctx: harness.Context) -> NDArray[Any]:
@@ -93,10 +93,15 @@ class Miwae(harness.Model):
         parts = []
         for weights, decoded in self._posteriors(data, ctx):
             shape = len(weights), draws, 1 + self.network.values
-            uniform = torch.from_numpy(ctx.rng.random(shape, np.float32)).to(weights)
-            chosen = (weights.cumsum(1)[:, None, :-1] < uniform[..., :1]).sum(-1)
-            parts.append(decoded.of_particles(chosen).draw(uniform[..., 1:]))
-        return self.network.as_draws(torch.cat(parts).transpose(0, 1).cpu().numpy(), data)
+            drawn = []
+            for some in torch.from_numpy(ctx.rng.random(shape, np.float32)).split(
+                self.proposals, 1
+            ):
+                uniform = some.to(weights)
+                chosen = (weights.cumsum(1)[:, None, :-1] < uniform[..., :1]).sum(-1)
+                drawn.append(decoded.of_particles(chosen).draw(uniform[..., 1:]).cpu())
+            parts.append(torch.cat(drawn, 1))
+        return self.network.as_draws(torch.cat(parts).transpose(0, 1).numpy(), data)
 
     def _posteriors(self, data: Any, ctx: harness.Context) -> Iterator[tuple[Tensor, Any]]:
         network = self.network.to(ctx.device)

@@ -39,22 +39,23 @@ class Generator(Backbone):
     def noise_size(self) -> int:
         return IMAGE_NOISE + CELL_NOISE * self.place[0].numel()
 
-    def forward(self, shades: Tensor, shown: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the mean and the draws, unclipped. `noise` is normal, by (draw, image, number)."""
+    def forward(self, shades: Tensor, shown: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the mean, unclipped, and the features that `details` takes."""
         guess = blurred_in(shades, shown)
         edges = guess - functional.avg_pool2d(guess, 3, 1, 1, count_include_pad=False)
         cells = self.cells(4 * guess - 2, 10 * edges, ~shown)
         even = normalised(cells.movedim(1, -1)).movedim(-1, 1)
-        mean = guess + self._pixels(self.mean(even))
-        if not len(noise):
-            return mean, mean[:0]
+        return guess + self._pixels(self.mean(even)), even
+
+    def details(self, even: Tensor, noise: Tensor) -> Tensor:
+        """Return what each draw adds to the mean. `noise` is normal, by (draw, image, number)."""
         # Each cell says how much of either noise it takes, which is how sure it is.
         near, far = self.gates(even).movedim(1, -1).chunk(2, -1)
         of_cells = self.of_cell(noise[..., IMAGE_NOISE:].unflatten(-1, (*near.shape[1:3], -1)))
         of_images = self.of_image(noise[..., None, None, :IMAGE_NOISE])
         stirred = torch.addcmul(even.movedim(1, -1) / 2 + near * of_cells, far, of_images)
         details = self._pixels(self.detail(self.tail(stirred.flatten(0, 1).movedim(-1, 1))))
-        return mean, mean + self.reach * details.unflatten(0, noise.shape[:2])
+        return self.reach * details.unflatten(0, noise.shape[:2])
 
     def _pixels(self, cells: Tensor) -> Tensor:
         return CONTRAST * functional.pixel_shuffle(cells, CELL)[..., : self.size[0], : self.size[1]]

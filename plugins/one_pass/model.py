@@ -26,6 +26,7 @@ from ..shared.neural.training import (
     Width,
     check_values,
     passes,
+    per_pass,
     scheduled_batches,
     tensors,
 )
@@ -72,7 +73,8 @@ class OnePass(harness.Model):
             images = train[rest[batch]]
             shades, known = tensors(images, ctx.device)
             shown = torch.tensor(images.observed & holes(images, ctx.rng), device=ctx.device)
-            mean, draws = network(shades, shown, self._noise(2, len(images), ctx))
+            mean, features = network(shades, shown)
+            draws = mean + network.details(features, self._noise(2, len(images), ctx))
             network.zero_grad()
             (loss := _loss(mean, draws, shades, (known & ~shown) * weights)).backward()
             ctx.log(loss=loss)
@@ -84,12 +86,11 @@ class OnePass(harness.Model):
 
     def predict(self, images: harness.Images, ctx: harness.Context) -> NDArray[np.float32]:
         means = torch.cat([mean for mean, _ in self._answers(images, 0, ctx)])
-        return np.where(images.observed, images.scaled(), means.clamp(0, 1).cpu().numpy())
+        return np.where(images.observed, images.scaled(), means.clamp(0, 1).numpy())
 
     def sample(self, images: harness.Images, draws: int, ctx: harness.Context) -> NDArray[np.uint8]:
-        drawn = torch.cat([drawn for _, drawn in self._answers(images, draws, ctx)], 1)
-        levels = (drawn.clamp(0, 1) * (images.levels - 1)).round().byte().cpu().numpy()
-        return np.where(images.observed, images.values, levels)
+        levels = [images.as_draw(drawn.numpy()) for _, drawn in self._answers(images, draws, ctx)]
+        return np.where(images.observed, images.values, np.concatenate(levels, 1))
 
     def save(self, folder: Path) -> None:
         store(self.network, folder)
@@ -109,8 +110,8 @@ class OnePass(harness.Model):
         means, draws = zip(*self._answers(shown, 2, ctx), strict=True)
         wanted = unseen.observed & ~shown.observed
         mean, drawn = (
-            torch.cat(means).cpu().numpy()[wanted],
-            torch.cat(draws, 1).cpu().numpy()[:, wanted],
+            torch.cat(means).numpy()[wanted],
+            torch.cat(draws, 1).numpy()[:, wanted],
         )
         scaled = ((mean + reach * (drawn - mean)).clip(0, 1) for reach in REACHES)
         truth, weights = unseen.scaled()[wanted], (wanted * rarity)[wanted]
@@ -124,8 +125,15 @@ class OnePass(harness.Model):
     def _answers(
         self, images: harness.Images, draws: int, ctx: harness.Context
     ) -> Iterator[tuple[Tensor, Tensor]]:
+        """Yield the mean and the draws of a few images at a time, unclipped and on the CPU."""
+        network = self.network.to(ctx.device)
         for shades, shown in passes(images, ctx):
-            yield self.network.to(ctx.device)(shades, shown, self._noise(draws, len(shades), ctx))
+            mean, features = network(shades, shown)
+            drawn, step = torch.empty(draws, *shades.shape), per_pass(shades.numel(), ctx.device)
+            for first in range(0, draws, step):
+                noise = self._noise(min(step, draws - first), len(shades), ctx)
+                drawn[first : first + step] = (mean + network.details(features, noise)).cpu()
+            yield mean.cpu(), drawn
 
     def _noise(self, draws: int, images: int, ctx: harness.Context) -> Tensor:
         noise = ctx.rng.standard_normal((draws, images, self.network.noise_size()), np.float32)

@@ -17,6 +17,7 @@ from ..shared.neural.training import (
     Epochs,
     PeakRate,
     epochs_for,
+    passes,
     scheduled_batches,
     tensors,
 )
@@ -88,9 +89,9 @@ class UNet(harness.Model):
 
     @torch.no_grad()
     def predict(self, images: harness.Images, ctx: harness.Context) -> NDArray[np.float32]:
-        values, observed = tensors(images, ctx.device)
-        means = self.network.to(ctx.device)(values, observed).sigmoid()
-        return torch.where(observed, values, means).cpu().numpy()
+        network = self.network.to(ctx.device)
+        means = [network(*part).sigmoid().cpu() for part in passes(images, ctx)]
+        return np.where(images.observed, images.scaled(), torch.cat(means).numpy())
 
     def save(self, folder: Path) -> None:
         store(self.network, folder)

@@ -18,7 +18,8 @@ WARM_UP = 0.05
 COOL_DOWN = 0.5
 FEWEST_IMAGES_SEEN = 30_000
 MOST_EPOCHS = 100
-VALUES_PER_PASS = 2**16
+VALUES_PER_PASS = 2**16  # so that the feature maps stay in the processor's cache
+VALUES_PER_GPU_PASS = 2**19
 MOST_VALUES = 2**16  # of an image
 
 Epochs = Annotated[
@@ -72,9 +73,14 @@ def tensors(images: harness.Images, device: str) -> tuple[Tensor, Tensor]:
     return shades, torch.tensor(images.observed, device=device)
 
 
+def per_pass(values: int, device: str) -> int:
+    """Return how many things of this many values each go through a network at a time."""
+    return max((VALUES_PER_PASS if device == "cpu" else VALUES_PER_GPU_PASS) // values, 1)
+
+
 def passes(images: harness.Images, ctx: harness.Context) -> Iterator[tuple[Tensor, Tensor]]:
-    """Yield the images as tensors, in parts whose feature maps stay in the processor's cache."""
-    step = len(images) if ctx.device != "cpu" else max(VALUES_PER_PASS // images.values[0].size, 1)
+    """Yield the images as tensors, in parts that bound the memory of a query."""
+    step = per_pass(images.values[0].size, ctx.device)
     return (tensors(images[at : at + step], ctx.device) for at in range(0, len(images), step))
 
 
