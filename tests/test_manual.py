@@ -11,7 +11,7 @@ from PIL import Image
 
 from harness.cli import commands
 from harness.running import suites
-from harness.running.registry import Registry
+from harness.running.registry import Registry, installed_suites
 from harness.testing import CHECKS
 
 ROOT = Path(__file__).parents[1]
@@ -126,5 +126,5 @@ def test_a_link_leads_somewhere(page, target, anchor):
 def test_every_name_and_check_is_explained_outside_the_reference():
     manual = "".join(text for page, text in TEXTS.items() if page.stem != "reference")
     names = {name for kind in Registry().entries.values() for name in kind if "{" not in name}
-    names |= {check.__name__ for check in CHECKS} | set(suites.installed())
+    names |= {check.__name__ for check in CHECKS} | set(installed_suites())
     assert [name for name in sorted(names) if not re.search(rf"`{name}[`= ]", manual)] == []

@@ -8,9 +8,8 @@ from ..contract.flags import flag, settable
 from ..contract.readers import Input
 from ..errors import summarise
 from ..reports.markdown import table, text
-from ..running import suites
 from ..running.readers import Readers
-from ..running.registry import INTERFACES, Entry, Registry, Role
+from ..running.registry import INTERFACES, Entry, Registry, Role, installed_suites
 from ..running.request import Plugins, ReadsData
 from ..support.files.members import locate
 
@@ -21,7 +20,7 @@ def listing(only: str | None, plugins: Plugins) -> str:
     roles = [role for role in INTERFACES if only in (None, f"{role}s")]
     tables = [table([role, "description"], _rows(registry, role)) for role in roles]
     if only is None:
-        tables.append(table(["suite"], [[text(name)] for name in suites.installed()]))
+        tables.append(table(["suite"], [[text(name)] for name in installed_suites()]))
     if registry.broken:
         causes = [[text(plugin), text(cause)] for plugin, cause in registry.broken.items()]
         tables.append(table(["broken plugin", "cause"], causes))

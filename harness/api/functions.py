@@ -1,4 +1,7 @@
-"""The functions that run models. Their keywords are the fields of a request."""
+"""The functions that run models. Their keywords are the fields of a request.
+
+Each imports the code that does its work when it is called, since every plugin loads this module.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +20,6 @@ from ..kinds.tables.files import TableReader, source_of
 from ..kinds.tables.table import Table
 from ..results import answers
 from ..results.records import Record
-from ..running import inspection
 from ..running.request import (
     RUN,
     Models,
@@ -29,7 +31,6 @@ from ..running.request import (
     is_frame,
     names_in,
 )
-from ..running.sweep import sweep
 from .keywords import takes
 
 AnyModel = str | type[Model]
@@ -54,6 +55,8 @@ def run(
         model: A name, or a subclass of `Model`. For a class, `jobs` is 0 by default.
         task: A name.
     """
+    from ..running.sweep import sweep
+
     return sweep(Request(RUN, model=model, task=task, **keywords))[0]
 
 
@@ -68,12 +71,16 @@ def fit(model: AnyModel, task: str, **keywords: Any) -> Model:
         model: A name, or a subclass of `Model`.
         task: The task whose training data it learns from.
     """
+    from ..running import inspection
+
     request = Request(FIT, model=model, task=task, **keywords).single()
     return inspection.fitted(request.part(Models), request.part(Problems), request.part(Workers))
 
 
 def inspect(**keywords: Any) -> list[Path]:
     """Draw what a model has learned, as `harness inspect` does, and return the pictures' paths."""
+    from ..running import inspection
+
     request = Request(INSPECT, **keywords).single()
     models, problems, workers = request.part(Models), request.part(Problems), request.part(Workers)
     return inspection.inspect(models, problems, workers, request.part(Output).out)

@@ -1,29 +1,15 @@
 """The two commands for a model that is no plugin: `cases` and `score`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from msgspec import Meta
-
-from ..contract.flags import about
 from ..errors import UsageError
 from ..results.records import Record
 from ..running import outside, storing
 from ..running.plan import check_metrics, problems_of
-from ..running.request import Output, Plugins, Problems, Request, Scoring
+from ..running.request import CASES, SCORE, Output, Plugins, Problems, Request, Timing
 from ..running.workers import here
 from . import released_cases
-
-
-class Timing(Scoring, frozen=True, kw_only=True):
-    seconds: Annotated[
-        Annotated[float, Meta(gt=0, le=1e9)] | None,
-        about("How long the answers took to make, fitting included.", "SECONDS"),
-    ] = None
-
-
-CASES = (Problems, Plugins, Output)
-SCORE = (Timing, Plugins, Output)
 
 
 def write_cases(**keywords: Any) -> list[Path]:

@@ -1,6 +1,8 @@
-"""The command line. It parses, calls the functions that do the work, and prints."""
+"""The command line. It parses, calls the functions that do the work, and prints.
 
-import gc
+A command imports those functions when it runs, so that it does not wait for the other commands'.
+"""
+
 import sys
 from typing import Any
 
@@ -14,12 +16,6 @@ from .running import cases, fill, inspect, run, score
 
 class _Commands(click.Group):
     """Turns each error that a user can mend into one line and an exit code."""
-
-    def main(self, *arguments: Any, **settings: Any) -> Any:
-        # What is imported by now lives to the end. Searching it for garbage, above all at exit,
-        # would take a fifth of a short command's time.
-        gc.freeze()
-        return super().main(*arguments, **settings)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

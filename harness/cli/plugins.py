@@ -7,11 +7,8 @@ from typing import Any
 
 import click
 
-from ..api import catalogue
 from ..running.registry import INTERFACES, Registry
-from ..running.request import Plugins, ReadsData, Request
-from ..scaffold import Names, write_package
-from ..testing.request import CHECK
+from ..running.request import CHECK, Plugins, ReadsData, Request
 from .common import reserved_stdout, traceback_option
 from .flags import ReadingCommand, flags_for
 
@@ -29,6 +26,8 @@ SCHEMA = {
 @flags_for([Plugins])
 def list_plugins(only: str | None, **given: Any) -> None:
     """Show the models, datasets, tasks, metrics, kinds of data and suites that are installed."""
+    from ..api import catalogue
+
     with reserved_stdout() as results:
         print(catalogue.listing(only, Request([Plugins], **given).part(Plugins)), file=results)
 
@@ -38,6 +37,8 @@ def list_plugins(only: str | None, **given: Any) -> None:
 @flags_for([ReadsData, Plugins], schema=SCHEMA)
 def describe(name: str, **given: Any) -> None:
     """Show what a model, dataset or task is, or what would be read from your own files."""
+    from ..api import catalogue
+
     show = catalogue.description
     if given["schema"] == PRINT:
         show, given["schema"] = catalogue.schema, None
@@ -50,6 +51,8 @@ def describe(name: str, **given: Any) -> None:
 @click.argument("name")
 def new(name: str) -> None:
     """Start a plugin in the folder NAME: a model, a test and a CI workflow."""
+    from ..scaffold import Names, write_package
+
     with reserved_stdout() as results:
         names = Names.choose(name, Registry())
         write_package(names, Path(name))

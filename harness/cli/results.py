@@ -6,7 +6,6 @@ from pathlib import Path
 
 import click
 
-from ..api import results
 from ..results.gate import ALSO_JUDGED, TOLERANCE
 from .common import FOLDER, published_option
 
@@ -38,6 +37,8 @@ def leaderboard(
     One FOLDER (by default, results) has its own pages brought up to date. Several folders,
     --published or --rank-by give another view, which is printed and is written only to --out.
     """
+    from ..api import results
+
     _finish(*results.leaderboard(folders, published, rank_by, out, check, kind))
 
 
@@ -82,6 +83,8 @@ def compare(
     Each is a folder of records or one record. Prints Markdown for a pull request. Exits with 1
     after a regression, and with 2 if there is no verdict.
     """
+    from ..api import results
+
     _finish(*results.compare(base, new, metrics, tolerance, allow_missing))
 
 

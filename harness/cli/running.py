@@ -7,12 +7,10 @@ from typing import Any
 
 import click
 
-from ..api import functions, outside
-from ..api.results import boards_of
+from ..api import functions
 from ..filling.request import FILL
 from ..results.records import Record
-from ..running.request import RUN, Request
-from ..running.sweep import sweep
+from ..running.request import CASES, RUN, SCORE, Request
 from .common import FOLDER, published_option, reserved_stdout, traceback_option
 from .flags import ReadingCommand, flags_for
 
@@ -34,6 +32,7 @@ def run(published: bool, as_json: bool, **given: Any) -> None:
     Every combination of --model, --task, --dataset, --train-on, --seed and the values of --set
     runs. With --suite, the first four select among its runs, and the rest overrides its settings.
     """
+    from ..running.sweep import sweep
 
     def work(announce: Callable[[Record], object]) -> tuple[list[Record], list[Record]]:
         return sweep(Request(RUN, **given), announce, beside_published=published)
@@ -74,7 +73,7 @@ def inspect(**given: Any) -> None:
 
 
 @click.command(cls=ReadingCommand)
-@flags_for(outside.CASES, task=REQUIRED, out=REQUIRED | {"help": "A new folder."})
+@flags_for(CASES, task=REQUIRED, out=REQUIRED | {"help": "A new folder."})
 def cases(**given: Any) -> None:
     """Write what a model would see, for one that is no plugin.
 
@@ -82,6 +81,8 @@ def cases(**given: Any) -> None:
     gives train.csv and test.csv, and one that is scored under several masks has a folder of them
     for each: round-1, round-2 and so on. Give the answers to `harness score`.
     """
+    from ..api import outside
+
     with reserved_stdout() as results:
         print(*outside.write_cases(**given), sep="\n", file=results)
 
@@ -90,7 +91,7 @@ def cases(**given: Any) -> None:
 @click.argument("folder", type=FOLDER)
 @click.argument("answers", type=click.Path(path_type=Path))
 @click.option("--name", required=True, metavar="NAME", help="The name of the row.")
-@flags_for(outside.SCORE)
+@flags_for(SCORE)
 @published_option
 @json_option
 def score(published: bool, as_json: bool, **given: Any) -> None:
@@ -101,6 +102,7 @@ def score(published: bool, as_json: bool, **given: Any) -> None:
     draw-1.csv to draw-8.csv, prediction.csv, or both. Where the cases have rounds, it is a folder
     with such answers under each round's name.
     """
+    from ..api import outside
 
     def work(announce: Callable[[Record], object]) -> tuple[list[Record], list[Record]]:
         record, everything = outside.score(**given)
@@ -113,6 +115,8 @@ def score(published: bool, as_json: bool, **given: Any) -> None:
 def _print_runs(
     work: Callable[..., tuple[list[Record], list[Record]]], published: bool, as_json: bool
 ) -> None:
+    from ..api.results import boards_of
+
     with reserved_stdout() as results:
 
         def announce(record: Record) -> None:

@@ -13,10 +13,8 @@ def read_docstring(target: str) -> str | None:
     """Return the docstring of "module:Class". Raise what its source shows an import would."""
     module, _, name = target.partition(":")
     source = _source(module)
-    statements = _statements(source)
-    for node in statements:
-        if isinstance(node, ast.ClassDef | ast.FunctionDef) and node.name == name:
-            return ast.get_docstring(node)
+    if name in (found := _docstrings(source)):
+        return found[name]
     if name.partition(".")[0].encode() not in source:
         raise UsageError(f"{module} has no class {name!r}.")
     return None  # imported from elsewhere, or made at run time
@@ -28,16 +26,18 @@ def _source(module: str) -> bytes:
 
 
 @cache
-def _statements(source: bytes) -> list[ast.stmt]:
-    """Return the top level of a module, after checking that the packages it imports exist."""
-    statements = ast.parse(source).body
-    for node in statements:
-        if isinstance(node, ast.Import):
+def _docstrings(source: bytes) -> dict[str, str | None]:
+    """Return a module's docstrings by name, after checking that the packages it imports exist."""
+    found = {}
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.ClassDef | ast.FunctionDef):
+            found[node.name] = ast.get_docstring(node)
+        elif isinstance(node, ast.Import):
             for alias in node.names:
                 _spec(alias.name.partition(".")[0])
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
             _spec(node.module.partition(".")[0])
-    return statements
+    return found
 
 
 def _spec(module: str) -> ModuleSpec:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from importlib.metadata import entry_points
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any, Literal
 
 import pluggy
@@ -35,6 +35,9 @@ INTERFACES: dict[Role, tuple[type, ...]] = {
     "kind": (Examples, Reader),
 }
 HOOKS = {f"harness_{role}s": role for role in INTERFACES}
+# Without the rest of their module, which pluggy would search again for every plugin.
+SPECIFICATIONS: Any = SimpleNamespace(**{hook: getattr(hooks, hook) for hook in HOOKS})
+SUITES = "harness.suites"  # entry points NAME = "package", where the package holds NAME.toml
 
 
 @dataclass(frozen=True)
@@ -158,6 +161,10 @@ class Registry:
             self._files.add(Path(file).resolve())
 
 
+def installed_suites() -> list[str]:
+    return sorted(entry_points(group=SUITES).names)
+
+
 def _resolve(target: str) -> Any:
     """Import a class, with the garbage collector at rest: it would cost torch's import a second."""
     if target.partition(":")[0] in sys.modules or not gc.isenabled():
@@ -174,7 +181,7 @@ def _resolve(target: str) -> Any:
 def _entries(plugin: str, module: ModuleType) -> Iterator[Entry]:
     # A manager of its own, so that one plugin's exception cannot hide another's names.
     manager = pluggy.PluginManager("harness")
-    manager.add_hookspecs(hooks)
+    manager.add_hookspecs(SPECIFICATIONS)
     manager.register(module)
     _check_hook_names(manager, module)
     for hook, role in HOOKS.items():

@@ -148,8 +148,29 @@ class Sweep(Output, frozen=True, kw_only=True):
     force: Annotated[bool, about("Fit and score again, whatever is stored.")] = False
 
 
+class Timing(Scoring, frozen=True, kw_only=True):
+    """How to score answers that were made elsewhere, and the time that they took."""
+
+    seconds: Annotated[
+        Annotated[float, Meta(gt=0, le=1e9)] | None,
+        about("How long the answers took to make, fitting included.", "SECONDS"),
+    ] = None
+
+
+class Checking(ReadsData, frozen=True, kw_only=True):
+    """What to try a model on, in place of made-up examples and the usual queries."""
+
+    task: Annotated[list[str], about("Check the calls that this task makes.", "NAME")] = []
+    dataset: Annotated[
+        list[str], about("Use a few of its examples, not made-up ones.", "NAME|PATH")
+    ] = []
+
+
 GRID = (Models, Problems, Scoring)  # what an entry of a suite can say
 RUN = (*GRID, Workers, Sweep)
+CASES = (Problems, Plugins, Output)
+SCORE = (Timing, Plugins, Output)
+CHECK = (Models, Checking, Workers)
 
 
 class Request:

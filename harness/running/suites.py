@@ -17,17 +17,13 @@ from ..results.suites import Suite
 from .entrants import options_by_model
 from .jobs import Job
 from .readers import Readers, kinds_in
+from .registry import SUITES, installed_suites
 from .request import AXES, GRID, Models, Problems, Request, Workers, names_in
 from .runner import Runner
 from .workers import Host
 
-ENTRY_POINTS = "harness.suites"  # NAME = "package", where the package holds NAME.toml
 SELECTORS = tuple(axis for axis in AXES if axis != "seed")
 WITHHELD = "withheld"
-
-
-def installed() -> list[str]:
-    return sorted(metadata.entry_points(group=ENTRY_POINTS).names)
 
 
 def members_of(name: Path | None, workers: Workers) -> tuple[dict[str, Suite], Workers]:
@@ -193,9 +189,11 @@ def _secrets(runner: Runner) -> Secrets:
 
 
 def _installed_file(name: str) -> Path:
-    packages = sorted({p.module for p in metadata.entry_points(group=ENTRY_POINTS, name=name)})
+    packages = sorted({p.module for p in metadata.entry_points(group=SUITES, name=name)})
     if not packages:
-        raise UsageError(f"{unknown('suite', name, installed())} A suite's file ends in .toml.")
+        raise UsageError(
+            f"{unknown('suite', name, installed_suites())} A suite's file ends in .toml."
+        )
     if len(packages) > 1:
         raise UsageError(f"The suite name {name!r} is taken by {' and '.join(packages)}.")
     try:

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from ..errors import WorkerError
-from ..running.request import Models, Request, Workers
+from ..running.request import Checking, Models, Request, Workers
 from ..running.runner import Runner
 from ..running.workers import host_for
 from .checks import CHECKS
-from .request import Checking
 from .subject import CheckFailed, NotApplicable, Subject
 
 Finding = tuple[str, str, str]  # a status, the check with its message, and what has been tried

@@ -17,13 +17,12 @@ from ..running.entrants import entrants_of, lacking, options_by_model, the_one
 from ..running.fitting import Lesson
 from ..running.jobs import Entrant
 from ..running.readers import Readers, kinds_in
-from ..running.request import Models, Plugins, Request, names_in
+from ..running.request import CHECK, Checking, Models, Plugins, Request, names_in
 from ..running.runner import Runner
 from ..support.environment import choose_device
 from ..support.progress import log, reporter
 from ..support.seeding import globals_restored
 from . import trials
-from .request import CHECK, Checking
 from .trials import USUAL_QUERIES, Call, Trial
 
 Splits = list[tuple[Split, Split]]  # alternatives, of which the first that suits is used

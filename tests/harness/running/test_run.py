@@ -232,6 +232,7 @@ def test_the_command_line_starts_without_the_heavy_libraries():
     probe = "import sys, harness.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
     assert not {"distributed", "filelock", "loky", "psutil", "torch"} & set(loaded)
+    assert not {"harness.running.runner", "harness.reports", "harness.testing"} & set(loaded)
 
 
 def test_large_training_data_is_lent_and_never_read_again(run, plugin, monkeypatch):
