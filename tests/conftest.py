@@ -1,26 +1,37 @@
+import functools
+import gc
 import os
+import socket
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import harness
+from harness.running.workers import process
 from harness.support import watching
 
 # Tests run side by side, so each keeps to one thread.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
+def pytest_collection_finish():
+    """Keep the libraries' million objects out of every later search for garbage."""
+    gc.freeze()
+
+
 @pytest.fixture
 def _own_imports(tmp_path):
     """No test meets the plugins and helpers of an earlier one."""
-    path = sys.path.copy()
+    path, earlier = sys.path.copy(), set(sys.modules)
     yield
     sys.path[:] = path
-    for name, module in list(sys.modules.items()):
-        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
+    for name in sys.modules.keys() - earlier:
+        file = getattr(sys.modules[name], "__dict__", {}).get("__file__")
+        if str(file).startswith(str(tmp_path)):
             del sys.modules[name]
 
 
@@ -36,17 +47,47 @@ def _own_folders(_own_imports, tmp_path, monkeypatch):
             del files[name]
 
 
+@pytest.fixture(scope="session")
+def _warm_python(tmp_path_factory):
+    """A program that does as `python` does, but has the libraries imported: see `tests/warm`."""
+    folder, source = tmp_path_factory.mktemp("warm"), Path(__file__).with_name("warm")
+    path = os.environ.get("PYTHONPATH", "")
+    (program := folder / "python").write_text(
+        "#!/bin/sh\n"
+        # Python reads this variable only as it starts.
+        f'[ "$PYTHONPATH" = "{path}" ] || exec "{sys.executable}" "$@"\n'
+        f'exec "{sys.executable}" -IS "{source}/client.py" "{folder}" "$@"\n'
+    )
+    program.chmod(0o700)
+    with socket.create_server(f"{folder}/socket", family=socket.AF_UNIX) as listener:
+        command = [sys.executable, "-P", source / "server.py", folder]
+        server = subprocess.Popen(command, stdin=listener, env=os.environ | {"PYTHONHASHSEED": "0"})
+    yield str(program)
+    server.kill()
+    server.wait()
+
+
+@pytest.fixture(autouse=True)
+def python(request, monkeypatch):
+    """The program for a new process, a worker included. The mark `cold` makes it the real one."""
+    if sys.platform != "linux" or request.node.get_closest_marker("cold"):
+        return sys.executable
+    program = request.getfixturevalue("_warm_python")
+    monkeypatch.setattr(process, "_python", functools.partial(process._python, executable=program))
+    return program
+
+
 @pytest.fixture
 def ctx():
     return harness.Context(np.random.default_rng(0))
 
 
 @pytest.fixture
-def cli():
+def cli(python):
     """Runs the real command: `cli("list", "models")`."""
 
     def call(*arguments):
-        command = [sys.executable, "-m", "harness", *map(str, arguments)]
+        command = [python, "-m", "harness", *map(str, arguments)]
         return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
 
     return call

@@ -3,7 +3,6 @@
 import re
 import shlex
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -32,7 +31,7 @@ LINKS = [
 ]
 
 
-def run_examples(page):
+def run_examples(page, python):
     """Run a page's examples in order, and return what each command printed."""
     printed = []
     for source, lines in EXAMPLES[page]:
@@ -40,11 +39,7 @@ def run_examples(page):
             Path(re.search(r"\w+\.py", lines)[0]).write_text(source)
         for line in lines.splitlines():
             program, *arguments = shlex.split(line.removeprefix("$ "))
-            command = [
-                sys.executable,
-                *([] if program == "python" else ["-m", program]),
-                *arguments,
-            ]
+            command = [python, *([] if program == "python" else ["-m", program]), *arguments]
             done = subprocess.run(command, capture_output=True, text=True)
             assert done.returncode == 0, done.stdout + done.stderr
             printed.append(done.stdout)
@@ -52,11 +47,11 @@ def run_examples(page):
 
 
 @pytest.mark.parametrize("page", sorted(EXAMPLES.keys() - {"first-run", "paper"}))
-def test_the_examples_of_a_page_run(page):
-    assert run_examples(page)
+def test_the_examples_of_a_page_run(page, python):
+    assert run_examples(page, python)
 
 
-def test_the_first_run_prints_what_its_page_shows():
+def test_the_first_run_prints_what_its_page_shows(python):
     def scores(text):
         lines = [line for line in text.splitlines() if re.match(r"\| (rank|\d)", line)]
         names, *rows = ([cell.strip() for cell in line.split("|")[2:-1]] for line in lines)
@@ -67,7 +62,8 @@ def test_the_first_run_prints_what_its_page_shows():
             if "±" in cell
         }
 
-    page, (first, *_, last) = TEXTS[ROOT / "docs/first-run.md"], run_examples("first-run")
+    page = TEXTS[ROOT / "docs/first-run.md"]
+    first, *_, last = run_examples("first-run", python)
     assert re.search(r"(?m)^> (.*)", page)[1] in first
     assert len(shown := scores(page)) == 6
     assert {key: scores(first)[key] for key in shown} == pytest.approx(shown, abs=0.002)
@@ -81,8 +77,8 @@ def test_each_paper_is_cited_in_full_once():
     assert [title for title in titles if manual.count(title) > 1] == []
 
 
-def test_the_way_from_a_model_to_a_paper():
-    _, grid, _, latex, *_ = run_examples("paper")
+def test_the_way_from_a_model_to_a_paper(python):
+    _, grid, _, latex, *_ = run_examples("paper", python)
     assert re.search(r"\| 1 +\| blur width=0.5 ", grid), "The page goes on with the best width."
     assert latex.count(r"\begin{table}") == 3
     assert "Scores against N in dropout-N" in Path("results/leaderboard.md").read_text("utf-8")

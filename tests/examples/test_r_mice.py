@@ -60,10 +60,10 @@ def test_a_tiny_column_is_filled_from_its_copy(cli, awkward, method, limits):
     assert record.outside
 
 
-def test_the_manuals_regression_is_the_same_in_r_and_holds_the_truth():
+def test_the_manuals_regression_is_the_same_in_r_and_holds_the_truth(python):
     manual = runpy.run_path(str(ROOT / "tests/test_manual.py"))
     del manual["EXAMPLES"]["imputation"][1:]  # the first makes the survey and fills it
-    manual["run_examples"]("imputation")
+    manual["run_examples"]("imputation", python)
     (code,) = re.findall(r"```r\n(.*?)```", manual["TEXTS"][ROOT / "docs/imputation.md"], re.DOTALL)
     Path("pool.R").write_text(code + "write.csv(summary(pool(fits)), 'pooled.csv')")
     subprocess.run(["Rscript", "pool.R"], check=True)

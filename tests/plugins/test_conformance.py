@@ -36,7 +36,7 @@ def test_every_built_in_plugin_loads():
 
 
 @pytest.mark.parametrize("model", OF_IMAGES)
-@pytest.mark.parametrize(("shape", "levels"), [((32, 32, 3), 4), ((8, 8), None), ((50, 37), 2)])
+@pytest.mark.parametrize(("shape", "levels"), [((12, 12, 3), 4), ((8, 8), None), ((22, 13), 2)])
 def test_every_image_model_runs_on_a_users_incomplete_images(ctx, model, shape, levels):
     """The images are dark with a light left edge, so that an answer can be wrong."""
     values = 0.1 * ctx.rng.random((24, *shape))

@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -327,18 +326,16 @@ CALLS = {
 @pytest.mark.parametrize(
     ("start", "call"), [("import shades", "run"), ("import shades", "fit"), (CALLS["run"], "run")]
 )
-def test_the_fit_of_old_code_never_gets_the_key_of_new_code(run, plugin, plugins, start, call):
+def test_the_fit_of_old_code_never_gets_the_key_of_new_code(plugin, plugins, python, start, call):
     parts = {"at_import": "import shades", "in_fit": "shades.SHADE", "in_query": "self.shade"}
     files = [*plugins, plugin(SETTINGS.format(**parts))]
     Path("shades.py").write_text("SHADE = 0.5")
     script = f"how = dict(plugins={list(map(str, files))})" + STALE.format(
         start=start, call=CALLS[call]
     )
-    subprocess.run([sys.executable, "-c", script], check=True)
+    subprocess.run([python, "-c", script], check=True)
     later = f"assert {CALLS['run'].replace('jobs=0', 'jobs=1')}[0].metrics['mse'].value != 0.25"
-    subprocess.run(
-        [sys.executable, "-c", f"import harness; {script.splitlines()[0]}; {later}"], check=True
-    )
+    subprocess.run([python, "-c", f"import harness; {script.splitlines()[0]}; {later}"], check=True)
 
 
 @pytest.mark.parametrize("model", ["learner", "stored"])

@@ -33,6 +33,7 @@ def test_global_generators_follow_the_seed_whatever_ran_before(run):
     assert again.protocol == other.protocol
 
 
+@pytest.mark.cold
 def test_torch_follows_the_seed_even_when_it_is_imported_during_the_fit(run, plugin):
     # In each new worker, the first seed imports torch and the second finds it loaded.
     late = plugin(TORCH)

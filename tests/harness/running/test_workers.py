@@ -16,6 +16,8 @@ import harness
 from harness.running import dispatch, sharing
 from harness.support import environment
 
+pytestmark = pytest.mark.cold
+
 
 @pytest.fixture
 def eight_cores(monkeypatch):
@@ -36,8 +38,8 @@ def test_a_crash_costs_only_its_own_row(run, fault, error):
 
 
 def test_a_timeout_costs_only_its_own_row_and_leaves_no_process(run, diary, until, gone):
-    faulty, coin = run(["faulty", "coin"], options={"fault": "hang"}, jobs=1, timeout=4)
-    assert (faulty.error, coin.status) == ("Timed out after 4 s.", "ok")
+    faulty, coin = run(["faulty", "coin"], options={"fault": "hang"}, jobs=1, timeout=2)
+    assert (faulty.error, coin.status) == ("Timed out after 2 s.", "ok")
     assert diary.pids("hang")
     until(lambda: all(map(gone, diary.pids("hang"))))
 
@@ -50,9 +52,9 @@ def test_a_timeout_covers_accept(run):
 def test_a_timeout_does_not_count_waiting_for_another_commands_fit(run, launch, command):
     run("stored", device="auto", out="first")
     with FileLock(next(harness.cache_dir().glob("fits/*.lock"))):
-        process = launch("harness", *command("--model stored --timeout 2"))
+        process = launch("harness", *command("--model stored --timeout 1"))
         assert any("Waiting for another process" in line for line in process.stderr)
-        time.sleep(2.5)
+        time.sleep(1.2)
     assert process.wait() == 0
 
 
