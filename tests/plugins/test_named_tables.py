@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from sklearn.datasets.tests.test_openml import _monkey_patch_webbased_functions as serve_fixture
@@ -5,22 +8,37 @@ from sklearn.datasets.tests.test_openml import _monkey_patch_webbased_functions 
 import harness
 from harness.running.datasets import Source
 from harness.running.registry import Registry
+from harness_plugins import tables
+
+MANUAL = (Path(__file__).parents[2] / "docs/datasets.md").read_text("utf-8")
+ROW = r"(?m)^\| `([\w-]+)` \|[^|]+\|[^|]*\| ([\d,]+) \| (\d+) \+ (\d+) \| (\d*) ?\| ([\d.]*)%? ?\|$"
+LISTED = {name: rest for name, *rest in re.findall(ROW, MANUAL.partition("## Series")[0])}
 
 
-@pytest.mark.parametrize(
-    ("name", "rows", "columns", "gaps"),
-    [
-        ("breast-cancer", 569, 30, 0),
-        ("concrete", 1030, 9, 0),
-        ("credit", 4454, 14, 455),
-        ("diamonds", 53_940, 10, 0),
-        ("penguins", 344, 8, 19),
-        ("wine", 178, 14, 0),
-    ],
-)
-def test_a_named_table_is_whole(name, rows, columns, gaps):
-    observed = Source(name).load(Registry()).whole.examples.observed
-    assert (*observed.shape, (~observed).sum()) == (rows, columns, gaps)
+def table_named(name):
+    return Source(name).load(Registry()).whole.examples
+
+
+def test_the_manual_lists_every_table_that_works_offline():
+    assert LISTED.keys() == tables.harness_datasets().keys() - {"openml:{id}"}
+    assert len(LISTED) >= 16
+
+
+@pytest.mark.parametrize("name", LISTED)
+def test_a_named_table_is_as_the_manual_says(name):
+    table = table_named(name)
+    categories = sum(column.kind == "category" for column in table.columns)
+    ordered = sum(column.ordered for column in table.columns)
+    found = [len(table), len(table.columns) - categories, categories, ordered]
+    found.append(round(100 * (~table.observed).mean(), 1))
+    assert found == [float(cell.replace(",", "") or 0) for cell in LISTED[name]]
+
+
+def test_ordered_columns_run_from_lowest_to_highest():
+    orders = {column.name: column.categories for column in table_named("gss").columns}
+    assert orders["rincome"][::11] == ("Lt $1000", "$25000 or more")
+    assert orders["partyid"][::3] == ("Strong republican", "Independent", "Strong democrat")
+    assert "None" in orders["relig"], "It is an answer, and no gap."
 
 
 def openml(number, monkeypatch, **reading):
