@@ -1,6 +1,5 @@
 """Each dataset's files, and the splits that they hold."""
 
-import tarfile
 from io import BytesIO
 from pathlib import Path
 
@@ -37,6 +36,15 @@ CIFAR = Source(
     checksums={
         "cifar-10-binary.tar": "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd"
     },
+    members="[dt]*_batch*.bin",
+    member_checksums={  # as Apache MXNet lists them
+        "data_batch_1.bin": "aadd24acce27caa71bf4b10992e9e7b2d74c2540",
+        "data_batch_2.bin": "c0ba65cce70568cd57b4e03e9ac8d2a5367c1795",
+        "data_batch_3.bin": "1dd00a74ab1d17a6e7d73e185b69dbf31242f295",
+        "data_batch_4.bin": "aab85764eb3584312d3c7f65fd2fd016e36a258e",
+        "data_batch_5.bin": "26e2849e66a845b7f1e4614ae70f4889ae604628",
+        "test_batch.bin": "67eb016db431130d61cd03c7ad570b013799c88c",
+    },
 )
 
 Splits = tuple[harness.Split, harness.Split]
@@ -64,16 +72,15 @@ class Cifar10(harness.Dataset):
     """Photographs of ten classes: 50,000 + 10,000 colour images of 32x32."""
 
     def load(self, ctx: harness.Context) -> Splits:
-        with tarfile.open(fileobj=BytesIO(CIFAR.read("cifar-10-binary.tar", ctx))) as archive:
-
-            def split(*names: str) -> harness.Split:
-                files = (archive.extractfile(f"cifar-10-batches-bin/{name}.bin") for name in names)
-                content = b"".join(file.read() for file in files if file)
-                rows = np.frombuffer(content, np.uint8).reshape(-1, 1 + 3 * 32 * 32)
-                images = harness.Images(rows[:, 1:].reshape(-1, 3, 32, 32), levels=256)
-                return harness.Split(images, rows[:, 0].copy())
-
-            return split(*(f"data_batch_{number}" for number in range(1, 6))), split("test_batch")
+        content = CIFAR.read("cifar-10-binary.tar", ctx)
+        rows = np.frombuffer(content, np.uint8).reshape(-1, 1 + 3 * 32 * 32)  # a label, an image
+        train, test = (
+            harness.Split(
+                harness.Images(part[:, 1:].reshape(-1, 3, 32, 32), levels=256), part[:, 0].copy()
+            )
+            for part in np.split(rows, [len(rows) * 5 // 6])  # the last of six batches is the test
+        )
+        return train, test
 
 
 def _like_mnist(source: Source, levels: int, ctx: harness.Context) -> Splits:

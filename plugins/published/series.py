@@ -1,8 +1,5 @@
 """Two published series, in the parts that TSI-Bench gives them (Du et al.)."""
 
-import zipfile
-import zlib
-from collections.abc import Iterator
 from io import BytesIO
 
 import pandas as pd
@@ -15,25 +12,6 @@ from .source import Source
 BEIJING_FILE = "beijing+multi+site+air+quality+data.zip"
 MEASURED = ["PM2.5", "PM10", "SO2", "NO2", "CO", "O3", "TEMP", "PRES", "DEWP", "RAIN", "WSPM"]
 
-
-def _sites_end_to_end(archive: bytes) -> bytes:
-    """Return the files of the sites in the order of their names, however they were packed."""
-    try:
-        return b"".join(content for _, content in sorted(dict(_sites(archive)).items()))
-    except (zipfile.BadZipFile, EOFError, zlib.error) as error:
-        raise ValueError("it is cut short or damaged") from error
-
-
-def _sites(archive: bytes) -> Iterator[tuple[str, bytes]]:
-    with zipfile.ZipFile(BytesIO(archive)) as files:
-        for path in files.namelist():
-            name = path.rpartition("/")[2]
-            if name.startswith("PRSA_Data_") and name.endswith(".csv"):
-                yield name, files.read(path)
-            elif name.startswith("PRSA") and name.endswith(".zip"):
-                yield from _sites(files.read(path))
-
-
 ETT = Source(
     name="etth1",
     url="https://raw.githubusercontent.com/zhouhaoyi/ETDataset/main/ETT-small",
@@ -45,7 +23,7 @@ BEIJING = Source(
     url="https://archive.ics.uci.edu/static/public/501",
     checksums={BEIJING_FILE: "935d688a240891c801f2c733fbab9be2835c175c6190907f3e6ab5cda9e03592"},
     suffix="",
-    unpack=_sites_end_to_end,
+    members="PRSA_Data_*.csv",
 )
 
 

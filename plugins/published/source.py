@@ -1,11 +1,9 @@
 """Published files: looked for on this computer, else downloaded, and checked either way."""
 
-import gzip
 import hashlib
 import time
-import zlib
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from http.client import HTTPException
 from pathlib import Path
 from socket import gaierror
@@ -16,6 +14,8 @@ from filelock import FileLock
 
 import harness
 
+from . import archives
+
 CHUNK_BYTES = 2**16
 TIMEOUT_SECONDS = 30
 RETRIES, PAUSE_SECONDS = 3, 1.0  # the pause doubles each time
@@ -23,31 +23,50 @@ RETRIES, PAUSE_SECONDS = 3, 1.0  # the pause doubles each time
 
 @dataclass(frozen=True)
 class Source:
+    """Where a dataset's files are published, and how they are known.
+
+    Attributes:
+        name: The dataset's.
+        url: Of the folder that holds each file, with the suffix.
+        checksums: For each file, the SHA-256 of what `read` returns, or else of the download.
+        installed: Where a system package puts the files.
+        suffix: What a file's name has added when it is downloaded.
+        members: If the file is an archive, a pattern for the names of the files that count in it.
+        member_checksums: The SHA-1 of each of those, where only the download's SHA-256 is known.
+    """
+
     name: str
-    url: str  # of the folder that holds each file, with the suffix
-    checksums: Mapping[str, str]  # SHA-256: once decompressed, where mirrors compress differently
-    installed: Path | None = None  # where a system package puts the files
+    url: str
+    checksums: Mapping[str, str]
+    installed: Path | None = None
     suffix: str = ".gz"
-    unpack: Callable[[bytes], bytes] = bytes  # gives what is checked and read, from an archive
+    members: str | None = None
+    member_checksums: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def folder(self) -> Path:
         return harness.data_dir() / self.name
 
     def read(self, file: str, ctx: harness.Context) -> bytes:
-        """The decompressed content of one file."""
+        """Return a file decompressed, or an archive's members end to end, sorted by name."""
         path = self._find(file) or self._download(file, ctx)
         try:
-            return self._checked(file, path.read_bytes())
+            return self._checked(file, path if path.is_dir() else path.read_bytes())
         except (OSError, ValueError) as error:
             raise harness.UsageError(
                 f"Cannot use {path} as {self.name} ({error}). Replace or delete it."
             ) from error
 
     def _find(self, file: str) -> Path | None:
-        folders, names = filter(None, [self.folder, self.installed]), (f"{file}.gz", file)
+        """Return the file, or else the folder into which it was unpacked."""
+        # Some programs restore the name that gzip stored, which for MNIST has a dot.
+        names = f"{file}.gz", file, file.replace("-idx", ".idx")
+        folders = filter(None, [self.folder, self.installed])
         paths = (folder / name for folder in folders for name in names)
-        return next(filter(Path.is_file, paths), None)
+        if found := next(filter(Path.is_file, paths), None):
+            return found
+        parts = [self.members, "*.zip"] if self.members else []
+        return self.folder if any(any(self.folder.rglob(part)) for part in parts) else None
 
     def _download(self, file: str, ctx: harness.Context) -> Path:
         path, url = self.folder / (file + self.suffix), f"{self.url}/{file}{self.suffix}"
@@ -80,16 +99,29 @@ class Source:
             return self._fetched(file, url, ctx, retries - 1)
         return content
 
-    def _checked(self, file: str, content: bytes) -> bytes:
-        """The content, decompressed if need be: browsers often do that, and keep the name."""
+    def _checked(self, file: str, found: bytes | Path) -> bytes:
+        """Return what `read` does, from a file's content or from a folder."""
         try:
-            plain = gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            parts = self._parts(file, found)
+        except archives.DAMAGE as error:
             raise ValueError("it is cut short or damaged") from error
-        plain = self.unpack(plain)
-        if all(hashlib.sha256(one).hexdigest() != self.checksums[file] for one in (plain, content)):
-            raise ValueError("its SHA-256 is not that of the published file")
-        return plain
+        plain = b"".join(parts[name] for name in sorted(parts))
+        wholes = [plain] if isinstance(found, Path) else [found, plain]
+        if any(hashlib.sha256(one).hexdigest() == self.checksums[file] for one in wholes):
+            return plain
+        sums = {name: hashlib.sha1(part).hexdigest() for name, part in parts.items()}
+        if parts and sums == self.member_checksums:
+            return plain
+        if lacking := sorted(self.member_checksums.keys() - parts.keys()):
+            raise ValueError(f"it lacks {', '.join(lacking)}")
+        algorithm = "SHA-1" if self.member_checksums else "SHA-256"
+        raise ValueError(f"its {algorithm} is not that of the published file")
+
+    def _parts(self, file: str, found: bytes | Path) -> dict[str, bytes]:
+        if isinstance(found, Path):
+            return dict(archives.in_folder(found, self.members or file))
+        plain = archives.decompressed(found)
+        return dict(archives.in_archive(plain, self.members)) if self.members else {file: plain}
 
 
 def _fetch(url: str, ctx: harness.Context) -> bytes:

@@ -53,6 +53,12 @@ def test_beijings_sites_are_checked_inside_any_zip_and_set_side_by_side(ctx, mon
         path.write_bytes(content)
         with pytest.raises(harness.UsageError, match=cause):
             published.BeijingAir().load(ctx)
+    path.unlink()
+    for unpacked in {"PRSA2017_Data.zip": inner}, sites:  # once, and twice
+        for name, content in unpacked.items():
+            path.with_name(name).write_bytes(content)
+        assert np.array_equal(published.BeijingAir().load(ctx)[0].images.values, train.values)
+        path.with_name("PRSA2017_Data.zip").unlink(missing_ok=True)
 
 
 def test_interpolation_follows_the_times_and_stays_within_a_run(ctx):
