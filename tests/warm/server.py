@@ -21,7 +21,7 @@ import traceback
 from pathlib import Path
 
 LIBRARIES = {
-    *("harness.api", "harness.cli", "harness.running.workers.process"),
+    *("harness.api", "harness.cli", "harness.running.sweep", "harness.running.workers.process"),
     *("asyncio", "click", "cloudpickle", "filelock", "jinja2", "msgspec", "pluggy", "psutil"),
     *("matplotlib.figure", "PIL.Image", "rich.progress", "tabulate", "wrapt"),
     *("numpy", "numpy.random", "numba", "torch", "torch._dynamo"),

@@ -117,7 +117,7 @@ class Worker:
             str(self._process.pid),
             mark,
             stdout=subprocess.DEVNULL,
-            start_new_session=True,  # so that it outlives a signal to the whole group
+            **_apart(),
         )
         pipes = self._process.stdout, self._messages
         threading.Thread(target=_listen, args=pipes, daemon=True).start()
@@ -145,11 +145,21 @@ class Worker:
 def _python(*arguments: Any, **settings: Any) -> Any:
     """Start an interpreter that ignores Ctrl-C from the first moment, for the caller to handle."""
     with contextlib.ExitStack() as exits:
-        if hasattr(signal, "pthread_sigmask"):
+        if sys.platform == "win32":  # where a new group starts with Ctrl-C turned off
+            flags = settings.get("creationflags", 0)
+            settings["creationflags"] = flags | subprocess.CREATE_NEW_PROCESS_GROUP
+        else:
             before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
             exits.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
         command = [sys.executable, "-P", *arguments]
         return subprocess.Popen(command, stdin=subprocess.PIPE, **settings)
+
+
+def _apart() -> dict[str, Any]:
+    """Return the settings for a process that outlives a signal to the whole terminal."""
+    if sys.platform == "win32":  # Ctrl-Break, or closing a console, ends all that share it
+        return {"creationflags": subprocess.CREATE_NO_WINDOW}
+    return {"start_new_session": True}
 
 
 def _send(pipe: IO[bytes], message: Any) -> None:

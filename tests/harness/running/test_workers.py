@@ -8,12 +8,14 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from filelock import FileLock
 
 import harness
 from harness.running import dispatch, sharing
+from harness.running.workers import process as workers
 from harness.support import environment
 
 pytestmark = pytest.mark.cold
@@ -72,6 +74,18 @@ def test_a_worker_in_a_long_call_into_c_ends_with_its_command(launch, command, d
     until(lambda: gone(worker))
 
 
+def test_on_windows_ctrl_c_reaches_neither_the_worker_nor_its_warden(monkeypatch):
+    """Nothing is started: this sees only what Windows would be asked for."""
+    new_group, own_console = 0x200, 0x8000000
+    windows = mock.Mock(CREATE_NEW_PROCESS_GROUP=new_group, CREATE_NO_WINDOW=own_console)
+    monkeypatch.setattr(workers, "subprocess", windows)
+    monkeypatch.setattr(workers, "sys", mock.Mock(platform="win32", path=[]))
+    monkeypatch.setattr(workers, "_listen", lambda *_: None)
+    workers.Worker(id)._start()
+    flags = [call.kwargs["creationflags"] for call in windows.Popen.call_args_list]
+    assert flags == [new_group, new_group | own_console]
+
+
 def test_a_users_module_cannot_hide_one_of_pythons(run, monkeypatch):
     for name in "random", "signal", "select", "queue":
         Path(f"{name}.py").write_text("raise SystemExit('not the real one')")
@@ -123,9 +137,9 @@ def test_two_commands_on_one_folder_lose_nothing_and_fit_once(launch, command, d
 def test_several_workers_give_the_scores_of_a_serial_run(run, diary, gone):
     grid = {"model": ["learner", "wild"], "seed": [0, 1]}
     parallel = run(**grid, jobs=2, out="parallel")
-    workers = set(diary.pids("fit"))
-    assert len(workers - {os.getpid()}) == 2
-    assert all(map(gone, workers))
+    pids = set(diary.pids("fit"))
+    assert len(pids - {os.getpid()}) == 2
+    assert all(map(gone, pids))
     assert [record.metrics for record in parallel] == [record.metrics for record in run(**grid)]
     assert all(record.status == "ok" for record in parallel)
 
