@@ -18,16 +18,16 @@ from ..shared.neural.training import Epochs, MuonRate
 from ..shared.options import Positive
 from ..shared.slots import Floats
 from .series_clues import Clues, Informant, Surroundings
-from .series_restorer import CHANCES, KNOTS, SeriesRestorer
+from .series_restorer import CHANCES, KNOTS, Committee, corrected
 from .series_training import BATCH, Exercises, train_on
 
 FILE = "series.safetensors"
 
 # By the number of known cells, with the values between them interpolated on a logarithmic scale.
 CELLS = 300, 5000, 60_000, 1_000_000
-UPDATES = 30, 150, 900, 2500
-WIDTHS = 32, 64, 96, 128
-DROPOUTS = 0.3, 0.3, 0.1, 0.0
+UPDATES = 15, 70, 260, 700  # of each network
+WIDTHS = 32, 48, 64, 96
+DROPOUTS = 0.3, 0.1, 0.0, 0.0
 
 CELLS_AT_A_TIME = 2**13
 
@@ -44,13 +44,13 @@ class SeriesDiffusion(harness.Model):
     handles = (harness.Series,)
     gaussian: Autoregression
     informant: Informant
-    network: SeriesRestorer
+    committee: Committee
 
     def accept(self, train: harness.Series) -> None:
         Autoregression.accept(train)
 
     def fit(self, train: harness.Series, ctx: harness.Context) -> None:
-        """Fit the Gaussian, train the network on what it misses, and see how far to trust that."""
+        """Fit the Gaussian, train the networks on what it misses, and see how far to trust them."""
         self.gaussian = Autoregression.fitted(train, ctx)
         sample = sample_of(train, ctx.rng).for_testing()
         self.informant, known = Informant.of(self.gaussian, sample), max(sample.observed.sum(), 1)
@@ -60,9 +60,8 @@ class SeriesDiffusion(harness.Model):
         updates = math.ceil(self.epochs * known / BATCH if self.epochs else usual)
         exercises = Exercises.of(self.gaussian, self.informant, sample, updates * BATCH, ctx)
         sizes = exercises.clues.features.shape[1], len(self.informant.usual)
-        self.network = SeriesRestorer(*sizes, self.width or int(width) // 16 * 16).to(ctx.device)
-        self.network.dropout = float(dropout)
-        train_on(self.network, exercises, updates, self.learning_rate, ctx)
+        self.committee = Committee(*sizes, self.width or round(width / 16) * 16, float(dropout))
+        train_on(self.committee.to(ctx.device), exercises, updates, self.learning_rate, ctx)
 
     def predict(self, series: harness.Series, ctx: harness.Context) -> Floats:
         guess, conditional = self.gaussian.conditioned(series)
@@ -74,8 +73,8 @@ class SeriesDiffusion(harness.Model):
         return self.gaussian.completed(guess, self._marginals(guess, conditional, ctx), drawn)
 
     def impute(self, train: harness.Series, count: int, ctx: harness.Context) -> Floats:
-        """Each completion has a Gaussian of its own. They all share the network."""
-        guess, conditional = self.gaussian.conditioned(train)
+        """Each completion has a Gaussian of its own. They all share the networks."""
+        guess, conditional = self.gaussian.conditioned(train, is_training=True)
         marginals = self._marginals(guess, conditional, ctx)
         del conditional  # before each imputation makes its own
         return self.gaussian.completed(
@@ -84,32 +83,30 @@ class SeriesDiffusion(harness.Model):
 
     def save(self, folder: Path) -> None:
         self.gaussian.save(Path(folder))
-        store(self.network, folder)
+        store(self.committee, folder)
         state = {name: np.ascontiguousarray(one) for name, one in vars(self.informant).items()}
         save_file(state, Path(folder, FILE))
 
     def load(self, folder: Path) -> None:
         self.gaussian = Autoregression.load(Path(folder))
         self.informant = Informant(**load_file(Path(folder, FILE)))
-        self.network = restore(SeriesRestorer, folder).eval()
+        self.committee = restore(Committee, folder).eval()
 
     @torch.no_grad()
     def _marginals(self, guess: Guess, conditional: Conditional, ctx: harness.Context) -> Marginals:
-        around, network = (
-            Surroundings(self.informant, guess, conditional),
-            self.network.to(ctx.device),
-        )
+        around = Surroundings(self.informant, guess, conditional)
+        committee = self.committee.to(ctx.device)
         (rows, slots), coding = (~guess.known).nonzero(), self.gaussian.coding
         quantiles, means = np.zeros((len(rows), len(KNOTS)), np.float32), np.zeros(len(rows))
         centres = guess.means[rows, slots]
-        for part in (
-            slice(at, at + CELLS_AT_A_TIME) for at in range(0, len(rows), CELLS_AT_A_TIME)
-        ):
+        for first in range(0, len(rows), CELLS_AT_A_TIME):
+            part = slice(first, first + CELLS_AT_A_TIME)
             clues, columns = (
                 around.clues(rows[part], slots[part]),
                 coding.slots.columns[slots[part]],
             )
-            found, logits = network(Clues(*(torch.tensor(one, device=ctx.device) for one in clues)))
+            there = Clues(*(torch.tensor(one, device=ctx.device) for one in clues))
+            found, logits = corrected(committee(there), there)
             quantiles[part] = found.cpu().numpy() * clues.units[:, None]
             numbers = coding.restored(centres[part, None] + quantiles[part], columns[:, None])
             mean = numbers[:, 0] + (numbers - numbers[:, :1]) @ CHANCES

@@ -1,5 +1,6 @@
 """What the network of `masked-diffusion` is told about each hidden slot of a series."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -18,6 +19,7 @@ PARTNERS = 6  # other slots that a slot is told about
 REACHES = 1000, 100, 12, 3, 0  # steps either way, over which the size of surprises is averaged
 IMAGINED = 3  # surprises of the next wider reach's size
 LEAST_SIZE = 0.05
+DEEP = 16  # steps from the nearest known value, from which the depth is 1
 
 
 class Clues(NamedTuple):
@@ -27,6 +29,7 @@ class Clues(NamedTuple):
     slots: Any
     centres: Any  # the Gaussian's means
     units: Any  # its standard deviations, times the size of the surprises nearby
+    depths: Any  # in its gap: from 0 beside a known value to 1, on a logarithmic scale
 
 
 @dataclass(frozen=True)
@@ -40,16 +43,18 @@ class Informant:
         partners: (slot, partner): those whose innovations it depends on most.
         signs: Of those dependences.
         offsets: The steps around a slot that are described one by one.
+        span: The first and the last time of the training data. A later time counts as the last.
     """
 
     usual: Singles
     partners: NDArray[np.intp]
     signs: Singles
     offsets: NDArray[np.intp]
+    span: NDArray[np.float64]
 
     @classmethod
     def of(cls, gaussian: Autoregression, train: harness.Series) -> Self:
-        guess, conditional = gaussian.conditioned(train)
+        guess, conditional = gaussian.conditioned(train, is_training=True)
         usual = (abs(conditional.surprises()) * guess.known).sum(0) / guess.known.sum(0).clip(1)
         width, lags = len(usual), gaussian.process.calendar.lags
         precision = gaussian.process.grams[
@@ -59,7 +64,8 @@ class Informant:
         partners = np.argsort(2 * np.eye(width) - abs(partial), 1)[:, : min(PARTNERS, width - 1)]
         signs = np.sign(np.take_along_axis(partial, partners, 1)).astype(np.float32)
         reach = np.union1d([1, 2, 3], lags[1:][-4:])
-        return cls(usual.clip(1e-3).astype(np.float32), partners, signs, np.r_[-reach, reach])
+        usual, span = usual.clip(1e-3).astype(np.float32), np.quantile(train.times, [0, 1])
+        return cls(usual, partners, signs, np.r_[-reach, reach], span)
 
 
 class Surroundings:
@@ -84,20 +90,25 @@ class Surroundings:
         around, inside = self._around(rows, self._informant.offsets)
         cells, nearest = (around, slots[:, None]), self._nearest[:, rows, slots].T
         last_known = (self._means[nearest, slots[:, None]] - centres[:, None]) * (nearest >= 0)
+        distances = np.where(nearest >= 0, abs(nearest - rows[:, None]), np.inf)
         shared = np.hstack([one[rows] for one in self._shared])
         parts = [
             np.arcsinh((self._means[cells] - centres[:, None]) * inside / units) / 2,
             np.arcsinh(self._surprises[cells] * inside / size),
             np.where(inside, self._guess.known[cells], -1),
             np.arcsinh(last_known / units) / 2,
-            np.where(nearest >= 0, 2 / np.sqrt(abs(nearest - rows[:, None]).clip(1)), -1),
+            np.where(nearest >= 0, 2 / np.sqrt(distances), -1),
             np.log(np.hstack([sizes, shared]) / size) * 2,
             np.log(np.hstack([size, units**0.5])) / 2,
             np.arcsinh(centres[:, None]),
             self._cycles[rows],
+            np.interp(self._guess.series.times[rows, None], self._informant.span, [-1, 1]),
             *self._of_partners(rows, slots, size),
         ]
-        return Clues(np.concatenate(parts, 1, dtype=np.float32), slots, centres, units[:, 0])
+        depths = np.log(distances.min(1).clip(max=DEEP), dtype=np.float32) / math.log(DEEP)
+        return Clues(
+            np.concatenate(parts, 1, dtype=np.float32), slots, centres, units[:, 0], depths
+        )
 
     def _of_partners(
         self, rows: NDArray[np.intp], slots: NDArray[np.intp], size: Singles

@@ -1,6 +1,8 @@
-"""The network of `masked-diffusion` for series: it corrects a Gaussian's guess at each cell.
+"""The networks of `masked-diffusion` for series: they correct a Gaussian's guess at each cell.
 
-The steps of a series are far finer than a table's bins, so it gives quantiles. All slots share it.
+The steps of a series are far finer than a table's bins, so a number gets quantiles. A *correction*
+has a row for each cell: a shift, the log of a scale, a category's logit, and the log of a stretch
+between each two neighbouring quantiles. Zeros leave the Gaussian's shape as it is.
 """
 
 import numpy as np
@@ -9,58 +11,75 @@ from scipy.special import ndtr
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..shared.neural.layers import normalised, zeroed
+from ..shared.neural.layers import zeroed
 from ..shared.neural.storage import Sized
+from .corrector import Corrector
 from .series_clues import Clues
-from .table_restorer import BLOCKS
 
 KNOTS = np.linspace(-3.5, 3.5, 15)  # the normal scores of the quantiles
 CHANCES = np.diff(ndtr([-np.inf, *(KNOTS[1:] + KNOTS[:-1]) / 2, np.inf]))  # that each stands for
 SURE = 0.01  # The Gaussian's weight of a category counts up to this far from 0 and 1.
+MEMBERS = 3
+
+# A calibration has three trusts, in the shift, the shape and the logit, and two widenings: of the
+# whole, and of the tails against the middle. Its two rows are for the depths 0 and 1.
+UNCALIBRATED = np.array([[1.0, 1, 1, 0, 0]] * 2)
+TAILS = abs(KNOTS[1:] + KNOTS[:-1]) / 4 - 0.4
+TRUSTS = [0, 1, 2, *[1] * len(TAILS)]  # for each part of a correction
+WIDENINGS = np.array([[0, 1, 0, *0 * TAILS], [0, 0, 0, *TAILS]])
 
 
-class SeriesRestorer(Sized):
-    """A perceptron that gives a number's quantiles, and the logit of a category's slot."""
+class SeriesRestorer(Corrector):
+    """A perceptron that gives a correction. All slots share it."""
 
-    trust: Tensor  # the share of its correction that is applied
-    widening: Tensor  # a factor on each distribution, about its median
-
-    def __init__(self, features: int, slots: int, width: int) -> None:
+    def __init__(self, features: int, slots: int, width: int, dropout: float = 0) -> None:
         super().__init__(features, slots, width)
-        self.register_buffer("trust", torch.ones(()))
-        self.register_buffer("widening", torch.ones(()))
-        self.dropout = 0.0
+        self.dropout = dropout
         self.clues, self.slots = nn.Linear(features, width), nn.Embedding(slots, width)
-        self.firsts = nn.ModuleList(nn.Linear(width, width) for _ in range(BLOCKS))
-        self.seconds = nn.ModuleList(zeroed(nn.Linear(width, width)) for _ in range(BLOCKS))
-        self.adjust = zeroed(nn.Linear(width, len(KNOTS) + 2))
-        self.own = zeroed(nn.Embedding(slots, len(KNOTS) + 2))
+        self.add_blocks(width)
+        self.adjust = zeroed(nn.Linear(width, len(TRUSTS)))
+        self.own = zeroed(nn.Embedding(slots, len(TRUSTS)))
         nn.init.normal_(self.slots.weight, std=0.3)
 
-    def matrices(self) -> list[Tensor]:
-        """Return the weights that lead to features."""
-        return [one.get_parameter("weight") for one in (self.clues, *self.firsts, *self.seconds)]
+    def inputs(self) -> list[nn.Module]:
+        return [self.clues]
 
-    def forward(self, clues: Clues) -> tuple[Tensor, Tensor]:
-        """Return (cell, knot) quantiles in the clues' units about their centres, and the logits."""
-        features = self.clues(clues.features) + self.slots(clues.slots)
-        for first, second in zip(self.firsts, self.seconds, strict=True):
-            inner = functional.silu(first(normalised(features)))
-            features = features + second(functional.dropout(inner, self.dropout, self.training))
-        outputs = self.trust * self.adjust(normalised(features)) / 4 + self.own(clues.slots)
-        shift, log_scale, logits = outputs[:, :3].T
-        steps = (outputs[:, 3:] + log_scale[:, None]).clamp(max=5).exp() * (KNOTS[1] - KNOTS[0])
-        rising = functional.pad(steps.cumsum(1), (1, 0)) * self.widening
-        quantiles = rising + (shift - rising[:, len(KNOTS) // 2])[:, None]
-        return quantiles, clues.centres.logit(SURE) + 4 * logits
+    def forward(self, clues: Clues) -> Tensor:
+        features = self.through_blocks(self.clues(clues.features) + self.slots(clues.slots))
+        return self.adjust(features) / 4 + self.own(clues.slots)
 
-    def losses(self, clues: Clues, truth: Tensor, categorical: Tensor) -> Tensor:
-        """Return each cell's quantile loss, which is proper, or a category's cross-entropy."""
-        quantiles, logits = self(clues)
-        levels, weights = (quantiles.new_tensor(one) for one in (ndtr(KNOTS), CHANCES**0.5))
-        misses = ((truth - clues.centres) / clues.units)[:, None] - quantiles
-        ranked = (
-            torch.maximum(levels * misses, (levels - 1) * misses) @ weights * clues.units.sqrt()
+
+class Committee(Sized):
+    """Networks that each leave out other stretches, and how far those bore out their corrections.
+
+    A network memorises the few long gaps that a series has room for, and is then too sure of them.
+    """
+
+    calibration: Tensor
+
+    def __init__(self, features: int, slots: int, width: int, dropout: float = 0) -> None:
+        super().__init__(features, slots, width)
+        self.members = nn.ModuleList(
+            SeriesRestorer(features, slots, width, dropout) for _ in range(MEMBERS)
         )
-        entropy = functional.binary_cross_entropy_with_logits(logits, truth, reduction="none")
-        return torch.where(categorical, entropy / 2, ranked)
+        self.register_buffer("calibration", torch.tensor(UNCALIBRATED, dtype=torch.float32))
+
+    def forward(self, clues: Clues) -> Tensor:
+        mean = torch.stack([member(clues) for member in self.members]).mean(0)
+        return calibrated(mean, clues, self.calibration)
+
+
+def calibrated(correction: Tensor, clues: Clues, calibration: Tensor) -> Tensor:
+    """Return the correction, trusted and widened as suits each cell's depth in its gap."""
+    shares = torch.stack([1 - clues.depths, clues.depths], 1)
+    widenings = calibration[:, 3:] @ calibration.new_tensor(WIDENINGS)
+    return correction * (shares @ calibration[:, TRUSTS]) + shares @ widenings
+
+
+def corrected(correction: Tensor, clues: Clues) -> tuple[Tensor, Tensor]:
+    """Return (cell, knot) quantiles in the clues' units about their centres, and the logits."""
+    shift, log_scale, logits, stretches = correction.split([1, 1, 1, len(TAILS)], 1)
+    steps = (stretches + log_scale).clamp(max=5).exp() * (KNOTS[1] - KNOTS[0])
+    rising = functional.pad(steps.cumsum(1), (1, 0))
+    quantiles = rising + (shift - rising[:, len(KNOTS) // 2, None])
+    return quantiles, clues.centres.logit(SURE) + 4 * logits[:, 0]

@@ -1,4 +1,4 @@
-"""Trains the network of `masked-diffusion` for series, on known cells that are hidden again."""
+"""Trains the networks of `masked-diffusion` for series, on known cells that are hidden again."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -6,22 +6,34 @@ from typing import Any, Self
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import ndtr
 from torch import Tensor
+from torch.nn import functional
 
 import harness
 
 from ..shared.autoregression.fitted import Autoregression
-from ..shared.neural.muon import with_adam
-from ..shared.neural.training import schedule
+from ..shared.slots import Floats
+from .corrector import train
 from .series_clues import Clues, Informant, Singles, Surroundings
-from .series_restorer import CHANCES, SeriesRestorer
-from .table_training import MOMENTUM, TRUSTS, WEIGHT_DECAY
+from .series_restorer import (
+    CHANCES,
+    KNOTS,
+    MEMBERS,
+    UNCALIBRATED,
+    Committee,
+    SeriesRestorer,
+    calibrated,
+    corrected,
+)
 
-BATCH = 512
+BATCH = 768
 HIDDEN_SHARE = 0.1  # of the known cells, which one mask hides
-MOST_MASKS, MOST_CELLS, MOST_JUDGED = 30, 600_000, 50_000
-HELD_OUT = 8  # one stretch in so many
-WIDENINGS = 1.0, 1.25  # the least and the most
+MOST_MASKS, MOST_CELLS, MOST_JUDGED = 30, 600_000, 10_000  # the last for each network
+
+LIMITS = [(0, 1)] * 3 + [(-1, 1)] * 2  # of a calibration's trusts and widenings
+PULL, PULL_TOGETHER = 0.001, 0.002  # toward no calibration, and toward the same one at all depths
 
 
 @dataclass(frozen=True)
@@ -31,13 +43,13 @@ class Exercises:
     Attributes:
         truth: Their values.
         categorical: True for those of a category.
-        held: True for those in stretches that the network does not learn from.
+        judged: The network that does not learn from each, and is judged on it.
     """
 
     clues: Clues
     truth: Singles
     categorical: harness.Mask
-    held: harness.Mask
+    judged: NDArray[np.intp]
 
     @classmethod
     def of(
@@ -54,7 +66,8 @@ class Exercises:
         for number in ctx.progress(range(MOST_MASKS), "hiding"):
             hide = train.holes_for if number % 2 and not train.observed.all() else of_task
             holes = np.broadcast_to(~hide(train, ctx.rng), train.values.shape)
-            guess, conditional = gaussian.conditioned(train.keep(~_thinned(holes, train, ctx.rng)))
+            shown = train.keep(~_thinned(holes, train, ctx.rng))
+            guess, conditional = gaussian.conditioned(shown, is_training=True)
             rows, slots = (known & ~guess.known).nonzero()
             clues = Surroundings(informant, guess, conditional).clues(rows, slots)
             parts.append((*clues, values[rows, slots].astype(np.float32), rows))
@@ -63,45 +76,69 @@ class Exercises:
         *fields, truth, rows = map(np.concatenate, zip(*parts, strict=True))
         clues, stretches = Clues(*fields), np.searchsorted(train.stretches(), rows, "right")
         categorical = coding.sizes[coding.slots.columns[clues.slots]] > 0
-        return cls(clues, truth, categorical, stretches % HELD_OUT == 0)
+        return cls(clues, truth, categorical, stretches % MEMBERS)
 
-    def batch(self, cells: NDArray[np.intp], device: str) -> tuple[Clues, Tensor, Tensor]:
-        """Return the arguments of the network's `losses`."""
+    def batch(self, cells: NDArray[np.intp], device: str) -> "Batch":
         arrays = *self.clues, self.truth, self.categorical
         *clues, truth, categorical = (torch.from_numpy(one[cells]).to(device) for one in arrays)
-        return Clues(*clues), truth, categorical
+        return Batch(Clues(*clues), truth, categorical)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some exercises as tensors."""
+
+    clues: Clues
+    truth: Tensor
+    categorical: Tensor
+
+    def losses(self, network: SeriesRestorer) -> Tensor:
+        return self.losses_of(network(self.clues))
+
+    def losses_of(self, correction: Tensor) -> Tensor:
+        """Return each cell's quantile loss, which is proper, or a category's cross-entropy."""
+        clues, (quantiles, logits) = self.clues, corrected(correction, self.clues)
+        levels, weights = (quantiles.new_tensor(one) for one in (ndtr(KNOTS), CHANCES**0.5))
+        misses = ((self.truth - clues.centres) / clues.units)[:, None] - quantiles
+        ranked = (levels * misses - misses.clamp(max=0)) @ weights * clues.units.sqrt()
+        entropy = functional.binary_cross_entropy_with_logits(logits, self.truth, reduction="none")
+        return torch.where(self.categorical, entropy / 2, ranked)
 
 
 def train_on(
-    network: SeriesRestorer, exercises: Exercises, updates: int, rate: float, ctx: harness.Context
+    committee: Committee, exercises: Exercises, updates: int, rate: float, ctx: harness.Context
 ) -> None:
-    """Train the network, and set its trust and its widening on the stretches that were held out."""
-    held, learned = np.flatnonzero(exercises.held), np.flatnonzero(~exercises.held)
-    optimisers = with_adam(network, network.matrices(), rate, MOMENTUM, WEIGHT_DECAY)
-    for _ in schedule(optimisers, range(updates if len(learned) else 0), ctx):
-        network.zero_grad()
-        loss = network.losses(*exercises.batch(ctx.rng.choice(learned, BATCH), ctx.device)).mean()
-        loss.backward()
-        ctx.log(loss=loss)
-        for optimiser in optimisers:
-            optimiser.step()
-    network.eval()
-    if len(held):
-        _calibrate(network, *exercises.batch(ctx.rng.permutation(held)[:MOST_JUDGED], ctx.device))
+    """Train each network without its stretches, and fit the calibration to its answers on those."""
+    unseen, corrections = [], []
+    for number, network in enumerate(committee.members):
+        learned = np.flatnonzero(exercises.judged != number)
+        batches = (
+            exercises.batch(ctx.rng.choice(learned, BATCH), ctx.device) for _ in range(updates)
+        )
+        train(network, batches, updates if len(learned) else 0, rate, ctx)
+        unseen += [ctx.rng.permutation(np.flatnonzero(exercises.judged == number))[:MOST_JUDGED]]
+        with torch.no_grad():
+            corrections += [network(exercises.batch(unseen[-1], ctx.device).clues)]
+    if len(exercises.truth):
+        batch = exercises.batch(np.concatenate(unseen), ctx.device)
+        committee.calibration.copy_(best_calibration(torch.cat(corrections), batch))
 
 
-@torch.no_grad()
-def _calibrate(network: SeriesRestorer, clues: Clues, truth: Tensor, categorical: Tensor) -> None:
-    def loss_with(trust: float) -> float:
-        network.trust.fill_(trust)
-        return network.losses(clues, truth, categorical).mean().item()
+def best_calibration(correction: Tensor, unseen: Batch) -> Tensor:
+    """Return the calibration under which a correction of unseen cells has the least loss."""
+    usual, unit = correction.new_tensor(UNCALIBRATED), unseen.losses_of(correction).mean()
 
-    network.trust.fill_(min(TRUSTS, key=loss_with))
-    quantiles = network(clues)[0] * clues.units[:, None]
-    means = quantiles @ (chances := quantiles.new_tensor(CHANCES))
-    variance = ((quantiles - means[:, None]).square() @ chances * ~categorical).sum()
-    error = ((truth - clues.centres - means).square() * ~categorical).sum()
-    network.widening.copy_((error / variance).nan_to_num(1).sqrt().clamp(*WIDENINGS))
+    def loss(entries: Floats) -> tuple[float, Floats]:
+        tried = correction.new_tensor(entries).view_as(usual).requires_grad_()
+        total = unseen.losses_of(calibrated(correction, unseen.clues, tried)).mean() / unit
+        total += (
+            PULL * (tried - usual).square().sum() + PULL_TOGETHER * tried.diff(dim=0).square().sum()
+        )
+        total.backward()
+        return total.item(), tried.grad.flatten().double().cpu().numpy()
+
+    best = minimize(loss, UNCALIBRATED.ravel(), jac=True, bounds=LIMITS * 2, tol=1e-5)
+    return correction.new_tensor(best.x).view_as(usual)
 
 
 def _thinned(holes: harness.Mask, train: harness.Series, rng: np.random.Generator) -> harness.Mask:

@@ -12,11 +12,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..shared.neural.layers import normalised, zeroed
-from ..shared.neural.storage import Sized
+from ..shared.neural.layers import zeroed
 from .bins import Bins
+from .corrector import Corrector
 
-BLOCKS = 2
 LOGISTIC_SCALE = 0.55  # of a logistic distribution whose standard deviation is 1
 IMPOSSIBLE = -1e4
 FARTHEST = 5  # standard deviations, beyond which an input says no more
@@ -34,7 +33,7 @@ class Cells(NamedTuple):
     surprise: Tensor  # (row, 1): how unusual the Gaussian finds what is shown
 
 
-class TableRestorer(Sized):
+class TableRestorer(Corrector):
     """A perceptron that gives a distribution over the bins of each wanted cell."""
 
     categorical: Tensor  # (column,)
@@ -54,8 +53,7 @@ class TableRestorer(Sized):
         self.dropout = float(np.interp(np.log10(rows), [3.5, 4.1, 4.7], [0.3, 0.05, 0]))
         self.cells = nn.Linear(4 * columns + 1, width)
         self.codes = nn.Linear(slots, width, bias=False)
-        self.firsts = nn.ModuleList(nn.Linear(width, width) for _ in range(BLOCKS))
-        self.seconds = nn.ModuleList(zeroed(nn.Linear(width, width)) for _ in range(BLOCKS))
+        self.add_blocks(width)
         self.adjust = zeroed(nn.Linear(width, 2 * columns))
         self.free = zeroed(nn.Linear(width, slots))
 
@@ -81,10 +79,8 @@ class TableRestorer(Sized):
             tensor = torch.tensor(array, dtype=torch.float32 if array.dtype.kind == "f" else None)
             self.register_buffer(name, tensor, persistent=False)
 
-    def matrices(self) -> list[Tensor]:
-        """Return the weights that lead to features."""
-        layers = self.cells, self.codes, *self.firsts, *self.seconds
-        return [layer.get_parameter("weight") for layer in layers]
+    def inputs(self) -> list[nn.Module]:
+        return [self.cells, self.codes]
 
     @torch.no_grad()
     def trusted(self, share: float) -> Self:
@@ -117,14 +113,7 @@ class TableRestorer(Sized):
         centres = cells.centres.clamp(-FARTHEST, FARTHEST)
         parts = [centres, centres * cells.shown, ~cells.shown, cells.log_scales, cells.surprise]
         features = self.cells(torch.cat(parts, 1)) + self.codes(code)
-        for first, second in zip(self.firsts, self.seconds, strict=True):
-            features = features + second(
-                self._thinned(functional.silu(first(normalised(features))))
-            )
-        return self._thinned(normalised(features))
-
-    def _thinned(self, features: Tensor) -> Tensor:
-        return functional.dropout(features, self.dropout, self.training)
+        return self.thinned(self.through_blocks(features))
 
 
 def _log_masses(edges: Tensor) -> Tensor:

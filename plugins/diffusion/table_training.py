@@ -1,4 +1,4 @@
-"""Trains the network of tables, and judges it on rows that it has not seen."""
+"""Makes exercises for the network of tables, and judges it on rows that it has not seen."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -13,13 +13,10 @@ from torch import Tensor
 
 import harness
 
-from ..shared.neural.muon import with_adam
-from ..shared.neural.training import schedule
 from .bins import Bins, Singles
 from .guide import Guide
 from .table_restorer import Cells, TableRestorer
 
-MOMENTUM, WEIGHT_DECAY = 0.9, 0.15
 HIDDEN_SHARES = 0.05, 0.45  # the range of the further share that a row hides in training
 ENTROPY_WEIGHT = 0.3  # against the continuous ranked probability score
 PREPARED_CELLS = 2**17  # of batches that are made together, which is far quicker than singly
@@ -64,6 +61,9 @@ class Exercise:
     def __getitem__(self, rows: slice) -> Self:
         return type(self)(Cells(*(field[rows] for field in self.cells)), self.truth[rows])
 
+    def __bool__(self) -> bool:
+        return bool(self.cells.wanted.any())
+
     def losses(self, network: TableRestorer) -> Tensor:
         """Return each wanted cell's continuous ranked probability score and some cross-entropy."""
         truth, column = self.truth[self.cells.wanted], self.cells.wanted.nonzero()[:, 1]
@@ -87,25 +87,6 @@ def batches(folds: Sequence[Fold], size: int, ctx: harness.Context) -> Iterator[
             parts += [fold.exercise(ctx.rng.integers(len(fold.rows), size=count), shares, ctx.rng)]
         whole = Exercise.joined(parts, ctx.device)
         yield from (whole[step::steps] for step in range(steps))
-
-
-def train(
-    network: TableRestorer,
-    exercises: Iterator[Exercise],
-    updates: int,
-    rate: float,
-    ctx: harness.Context,
-) -> None:
-    """Take so many steps, with a learning rate that rises to `rate` and falls to nothing."""
-    optimisers = with_adam(network.train(), network.matrices(), rate, MOMENTUM, WEIGHT_DECAY)
-    for _, exercise in zip(schedule(optimisers, range(updates), ctx), exercises, strict=False):
-        if exercise.cells.wanted.any():
-            network.zero_grad()
-            (loss := exercise.losses(network).mean()).backward()
-            ctx.log(loss=loss)
-            for optimiser in optimisers:
-                optimiser.step()
-    network.eval()
 
 
 @torch.no_grad()

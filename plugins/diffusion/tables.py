@@ -19,7 +19,7 @@ from ..shared.neural.storage import restore, store
 from ..shared.neural.training import Epochs, MuonRate
 from ..shared.options import Positive
 from ..shared.slots import as_prediction
-from . import table_training
+from . import corrector
 from .bins import DONORS, Bins, Floats, Singles
 from .exclusions import Exclusions
 from .guide import Guide
@@ -43,7 +43,7 @@ STAGES, STAGED_BELOW, LEAST_TRUST = (0.2, 0.3, 0.5), 3000, 0.8
 COOLING = 0.9  # of the temperature, since the network goes on to learn from the held-out rows too
 MOST_HELD_OUT, LAST_SHARE = 800, 0.2
 MOST_COMPARED = 100_000  # rows in which exclusions are sought
-CELLS_AT_A_TIME = 2**16  # that are imputed
+CELLS_AT_A_TIME = 2**16  # that are imputed, or that pass through the network
 
 
 @keeps_columns
@@ -145,7 +145,7 @@ class TableDiffusion(harness.Model):
         exercises = batches([fold for fold in (rest, *folds[1:]) if len(fold.rows)], size, ctx)
         taken = 0.0
         for share in STAGES if count < STAGED_BELOW and not self.epochs else [1]:
-            table_training.train(network, exercises, math.ceil(share * updates), rate, ctx)
+            corrector.train(network, exercises, math.ceil(share * updates), rate, ctx)
             taken += share
             self.trust = earned_trust(network, unseen, ctx) if held else 0.0
             if self.trust < LEAST_TRUST:
@@ -156,7 +156,7 @@ class TableDiffusion(harness.Model):
             return
         self.temperature = COOLING * calibrated(network, [unseen], ctx)
         last, rate = math.ceil(LAST_SHARE * updates), min(LAST_SHARE / taken, 0.5) * rate
-        table_training.train(network, batches(folds, size, ctx), last, rate, ctx)
+        corrector.train(network, batches(folds, size, ctx), last, rate, ctx)
 
     def _tempered(self, network: TableRestorer, ctx: harness.Context) -> Logits:
         return lambda cells: _logits(network, cells, ctx) / self.temperature
@@ -184,8 +184,12 @@ class TableDiffusion(harness.Model):
 
 @torch.no_grad()
 def _logits(network: TableRestorer, cells: Cells, ctx: harness.Context) -> Singles:
-    there = Cells(*(field.to(ctx.device) for field in cells))
-    return network.to(ctx.device)(there).cpu().numpy()
+    """Return the logits of the wanted cells. The device holds only some rows at a time."""
+    network, step = network.to(ctx.device), CELLS_AT_A_TIME // cells.shown.shape[1]
+    passes = zip(*(field.split(step) for field in cells), strict=True)
+    return np.concatenate(
+        [network(Cells(*(one.to(ctx.device) for one in part))).cpu().numpy() for part in passes]
+    )
 
 
 def _folds(train: harness.Table, whole: Guide, rng: np.random.Generator) -> list[Fold]:

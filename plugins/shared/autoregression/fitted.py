@@ -1,7 +1,8 @@
 """A fitted Gaussian of a series, in the data's own units."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -50,10 +51,16 @@ class Marginals:
 
 @dataclass(frozen=True)
 class Autoregression:
-    """Completes a series by exact draws of the Gaussian, or by other marginals that it joins."""
+    """Completes a series by exact draws of the Gaussian, or by other marginals that it joins.
+
+    Attributes:
+        process: Of the training data.
+        drift_precision: (slot, slot): of the level of any other run.
+    """
 
     coding: Coding
     process: Process
+    drift_precision: Floats
 
     @staticmethod
     def accept(train: harness.Series) -> None:
@@ -67,11 +74,22 @@ class Autoregression:
     def fitted(cls, train: harness.Series, ctx: harness.Context) -> Self:
         coding = Coding.of(train)
         calendar = Calendar.of(train, train.observed[:, coding.slots.columns])
-        return cls(coding, _learner(coding, calendar, train, ctx.rng).fitted(ctx))
+        learner = _learner(coding, calendar, train, ctx.rng)
+        return cls(
+            coding, process := learner.fitted(ctx), learner.drift_precision(process, ctx.rng)
+        )
 
-    def conditioned(self, series: harness.Series) -> tuple[Guess, Conditional]:
+    @cached_property
+    def drifted(self) -> Process:
+        """The process of data from any time."""
+        return replace(self.process, level_precision=self.drift_precision)
+
+    def conditioned(
+        self, series: harness.Series, is_training: bool = False
+    ) -> tuple[Guess, Conditional]:
         values, known = self.coding.encode(series)
-        conditional = Conditional(self.process, series, values, known)
+        process = self.process if is_training else self.drifted
+        conditional = Conditional(process, series, values, known)
         return Guess(series, known, conditional.mean(), conditional.deviations()), conditional
 
     def imputations(
@@ -129,6 +147,7 @@ class Autoregression:
 
     def save(self, folder: Path) -> None:
         state = vars(self.coding) | vars(self.process.calendar)
+        state |= {"drift_precision": self.drift_precision}
         state |= {"weights": self.process.weights, "level_precision": self.process.level_precision}
         save_file({name: np.ascontiguousarray(one) for name, one in state.items()}, folder / FILE)
 
@@ -139,7 +158,8 @@ class Autoregression:
         def taken(kind: Any) -> Any:
             return kind(*(state.pop(one.name) for one in fields(kind)))
 
-        return cls(taken(Coding), Process(taken(Calendar), **state))
+        drift_precision = state.pop("drift_precision")
+        return cls(taken(Coding), Process(taken(Calendar), **state), drift_precision)
 
 
 def _spread(values: NDArray[Any], guess: Guess) -> Floats:

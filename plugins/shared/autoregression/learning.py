@@ -15,6 +15,7 @@ from .regression import loosened, whitening
 
 FEWEST_ROUNDS, MOST_ROUNDS, ROUNDS_WITH_LEVELS = 4, 80, 12
 FEWEST_MISSES = 5  # from which the noise of a first guess is estimated
+DRIFT = 0.5  # of the covariance of a lone run's values
 FIRST_ROWS = 10  # runs for each slot, from which their first steps are learned on their own
 
 
@@ -57,6 +58,18 @@ class Learner:
         sums = self._sums(*self._first_guess(ctx.rng), weights)
         first = self._process(sums)
         return self._improved(first, ctx.progress(range(self.rounds), "fitting"), weights, ctx.rng)
+
+    def drift_precision(self, process: Process, rng: np.random.Generator) -> Floats:
+        """Return the precision of the level of a run that was not learned from.
+
+        A lone run cannot show how the level differs at other times, so it is taken to vary as the
+        values do. Otherwise a long gap would sink back to the mean of the training data.
+        """
+        if self.has_levels:
+            return process.level_precision
+        values = Conditional(process, self.series, self.values, self.known).draw(rng)[0]
+        values -= values.mean(0)
+        return np.linalg.inv(DRIFT * loosened(values.T @ values, len(values))).astype(float)
 
     def resampled(self, process: Process, rng: np.random.Generator) -> Process:
         """Return a fit to the series with a random weight on each stretch: a Bayesian bootstrap."""
