@@ -35,7 +35,7 @@ def refuse(doubts: Sequence[Doubt], stated: Schema) -> None:
         comments[doubt.heading].append(" ".join(doubt.question.split()))
     raise UsageError(
         "Its cells leave something unclear. Check these lines, save them as schema.toml, and give "
-        f"--schema schema.toml.\n\n{stated.toml(comments)}"
+        f'--schema schema.toml, or in Python schema="schema.toml".\n\n{stated.toml(comments)}'
     )
 
 

@@ -251,6 +251,14 @@ def test_a_mistake_is_named(shops, settings, message):
         Imputer(**settings).fit(shops)
 
 
+def test_a_doubt_is_settled_by_the_keyword_that_it_advises(shops):
+    shops.loc[:5, "area"] = -999
+    with pytest.raises(harness.UsageError, match=r'in Python schema="schema\.toml"') as refusal:
+        Imputer("mean").fit(shops)
+    Path("schema.toml").write_text(str(refusal.value).partition("\n\n")[2])
+    assert Imputer("mean", schema="schema.toml").fit_transform(shops).area.min() > -5
+
+
 def test_a_pipeline_is_cross_validated_in_two_processes(shops):
     inputs = shops[["area", "price"]].mask(np.random.default_rng(0).random((300, 2)) < 0.05)
     pipeline = make_pipeline(Imputer(), LinearRegression()).set_output(transform="pandas")
