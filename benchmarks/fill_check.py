@@ -11,6 +11,7 @@ Exits with 1 if a target is missed.
 import contextlib
 import io
 import itertools
+import re
 import sys
 
 import click
@@ -19,6 +20,7 @@ from scipy.special import expit
 from tabulate import tabulate
 
 import harness
+from harness.filling.findings import ROUGHLY, TOO_LITTLE
 from harness.running.datasets import Source
 from harness.running.registry import Registry
 
@@ -64,7 +66,11 @@ WAYS = scattered, mostly_missing, at_random, blocks, new_rows
 
 
 def tried(table, way, size, model, rng):
-    """Return the claimed error over the true one for each column, and which numbers are covered."""
+    """Fill one case, and return what came of it.
+
+    That is the chosen model, each column's claimed error over its true one, whether `fill` made
+    that claim without reserve, and which numbers are covered.
+    """
     truth = table.dropna()
     truth = truth.iloc[rng.permutation(len(truth))[:size]].reset_index(drop=True)
     numbers = [name for name in truth.select_dtypes("number") if truth[name].nunique() > 10]
@@ -77,19 +83,22 @@ def tried(table, way, size, model, rng):
             truth[len(truth) // 3 :],
         )
     columns = {name: {"kind": "number", "gaps": []} for name in truth.select_dtypes("number")}
-    with contextlib.redirect_stderr(io.StringIO()):
+    with contextlib.redirect_stderr(io.StringIO()) as printed:
         made = harness.fill(holed, model, train=train, schema={"columns": columns}, jobs=0)
-    ratios, covered = [], []
+    printed, ratios, covered = printed.getvalue(), {}, []
     for name in truth.columns[holed.isna().sum() >= FEWEST_GAPS]:
         gaps = holed[name].isna()
         filled, doubt = made["completed"][name][gaps], made["uncertainty"][name][gaps]
         if name in columns:
             errors = abs(filled - truth[name][gaps])
-            ratios.append(np.sqrt(np.mean(doubt**2) / np.mean(errors**2)))
+            ratios[name] = np.sqrt(np.mean(doubt**2) / np.mean(errors**2))
             covered += list(errors <= 2 * doubt)
         elif (wrong := filled.astype(str) != truth[name][gaps].astype(str)).sum() >= 5:
-            ratios.append(doubt.mean() / wrong.mean())
-    return np.array(ratios), np.array(covered)
+            ratios[name] = doubt.mean() / wrong.mean()
+    reserved = re.findall(rf"(?m)^(.+?) +[\d,]+ +[\d,]+ +(?:{ROUGHLY}|{TOO_LITTLE})", printed)
+    firm = [name not in reserved for name in ratios]
+    chosen = re.search(r"Filling with ([\w-]+)", printed)[1]
+    return chosen, list(ratios.values()), firm, np.array(covered)
 
 
 @click.command(help=__doc__)
@@ -97,24 +106,19 @@ def tried(table, way, size, model, rng):
 @click.option("--model", multiple=True, help="By default, those that fill chooses from.")
 @click.option("--seed", default=0, show_default=True)
 def main(paths, model, seed):
-    rng, rows, every = np.random.default_rng(seed), [], []
+    rng, rows, every, firm = np.random.default_rng(seed), [], [], []
     sizes = itertools.cycle(SIZES)
     for name, way in itertools.product([*NAMED, *paths], WAYS):
         table = Source(name).load(Registry()).whole.examples.to_pandas()
         size = min(next(sizes), len(table))
-        ratios, covered = tried(table, way, size, list(model) or None, rng)
-        if len(ratios):
-            every += list(ratios)
+        chosen, ratios, unreserved, covered = tried(table, way, size, list(model) or None, rng)
+        if ratios:
+            every, firm = every + ratios, firm + unreserved
             middle, ends = np.exp(np.log(ratios).mean()), f"{min(ratios):.2f} to {max(ratios):.2f}"
-            rows.append([name.split("/")[-1], way.__name__, size, middle, ends, covered.mean()])
-    print(
-        tabulate(
-            rows,
-            ["table", "gaps", "rows", "claim / truth", "by column", "covered"],
-            "github",
-            ".2f",
-        )
-    )
+            case = [name.split("/")[-1], way.__name__, size]
+            rows.append([*case, middle, ends, covered.mean(), unreserved.count(False), chosen])
+    headers = ["table", "gaps", "rows", "claim / truth", "by column", "covered", "rough", "chosen"]
+    print(tabulate(rows, headers, "github", ".2f"))
     cases, columns = (
         abs(np.log(one)) <= np.log(FACTOR) for one in ([row[3] for row in rows], every)
     )
@@ -122,8 +126,9 @@ def main(paths, model, seed):
     inside = (COVERAGE[0] <= coverages) & (coverages <= COVERAGE[1])
     print(
         f"\nWithin a factor of {FACTOR}: {cases.sum()} of {len(cases)} cases, and {columns.sum()} "
-        f"of {len(columns)} columns.\nTwo uncertainties cover {coverages.mean():.1%} on average, "
-        f"and {COVERAGE[0]:.0%} to {COVERAGE[1]:.0%} in {inside.sum()} cases."
+        f"of {len(columns)} columns.\nOf the {sum(firm)} columns that were not called rough or "
+        f"unchecked: {columns[firm].sum()}.\nTwo uncertainties cover {coverages.mean():.1%} on "
+        f"average, and {COVERAGE[0]:.0%} to {COVERAGE[1]:.0%} in {inside.sum()} cases."
     )
     met = (
         min(cases.mean(), columns.mean()) >= LEAST_WITHIN

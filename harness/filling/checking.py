@@ -14,6 +14,7 @@ from ..contract.filler import Filler, Gaps
 FEWEST_TELLING = 10  # checked values of a column
 MOST_PAIRED_DRAWS = 8
 CLEARLY_WORSE, CLEAR_DEVIATIONS = 1.5, 3  # times the floor's error, and standard errors from it
+ROUGH = 1.5  # a factor between two errors, if it is within two standard errors
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,20 @@ class Check:
     def count(self, column: int) -> int:
         return int(np.count_nonzero(self.columns == column))
 
+    def telling(self, column: int) -> float:
+        """Return how many errors decide a column's mean square: Kish's effective sample size."""
+        squares = self.squares[self.columns == column].astype(float)
+        return float(1 / np.square(squares / squares.sum()).sum()) if squares.any() else 0.0
+
+    def is_rough(self, column: int, gaps: int) -> bool:
+        """Return whether luck alone may put the error in so many gaps far from the checked one."""
+        count, telling = self.count(column), self.telling(column)
+        if not telling:
+            return False
+        # The variance of the logarithm of the two mean squares' ratio, by the delta method
+        variance = (count / telling - 1) * (1 / count + 1 / gaps)
+        return bool(variance > np.log(ROUGH) ** 2)
+
     def score(self, gaps: NDArray[Any]) -> float:
         """Return the mean score, with each column weighed by its number of real gaps."""
         weights = gaps[self.columns] / np.bincount(self.columns)[self.columns]
@@ -62,6 +77,20 @@ class Check:
             return False
         excess = (self.misses - floor.misses)[self.columns == column]
         return bool(excess.mean() > CLEAR_DEVIATIONS * excess.std(ddof=1) / len(excess) ** 0.5)
+
+
+def gain_in_words(ratio: float | None) -> str:
+    """Say how an error compares with the floor's, given its multiple of that."""
+    if ratio is None:
+        return ""
+    if ratio == np.inf:
+        return "errors where the floor has none"
+    if ratio >= 2:
+        return f"{ratio:.1f} times the error"
+    change = f"{abs(1 - ratio):.0%}"
+    if change == "0%":
+        return "the same error"
+    return f"{change} {'less' if ratio < 1 else 'more'} error"
 
 
 def variances(data: Fillable, gaps: Gaps, filled: Filled) -> NDArray[Any]:

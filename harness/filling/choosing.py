@@ -14,7 +14,7 @@ from ..running.jobs import Entrant
 from ..running.runner import Runner
 from ..support.files.names import some
 from ..support.progress import say
-from .checking import Check
+from .checking import Check, gain_in_words
 from .fitting import fitted
 
 
@@ -41,10 +41,14 @@ class Chooser:
     def choose(self, entrants: Sequence[Entrant], floor: Entrant | None) -> Choice:
         """Return the best model that is nowhere clearly worse than the floor, or else stop."""
         data, gaps = self.data, _gaps_by_column(self.data)
-        lowest = self._checked(floor, is_floor=True)[0] if floor else None
+        lowest, floor_fit = self._checked(floor, is_floor=True) if floor else (None, None)
+        learns_alike = all(fold.floor_train is None for fold in data.folds)
         checks, models, failings = {}, {}, {}
         for at, entrant in enumerate(entrants):
-            checks[at], models[at] = self._checked(entrant)
+            if lowest and entrant == floor and learns_alike:
+                checks[at], models[at] = lowest, floor_fit
+            else:
+                checks[at], models[at] = self._checked(entrant)
             failings[at] = self._failings(checks[at], lowest, gaps)
             other = lowest if entrant.name != data.floor else None
             beside = f", where {data.floor} has {other.score(gaps):.3g}" if other else ""
@@ -56,7 +60,7 @@ class Chooser:
         name = entrants[best].name
         if failings[best]:
             raise UsageError(
-                f"Nothing was written, since {name} is clearly worse than {data.floor}: "
+                f"Nothing was written, since {name} is clearly worse than {data.floor} in "
                 f"{some(failings[best])}. Give another --model, or check that any --train is like "
                 "the input."
             )
@@ -83,7 +87,7 @@ class Chooser:
     def _failings(self, check: Check, floor: Check | None, gaps: NDArray[Any]) -> list[str]:
         """Name each column with gaps in which the model is clearly worse than the floor."""
         return [
-            f"{check.against(floor, at):.1f} times its error in {self.data.columns[at]}"
+            f"{self.data.columns[at]} ({gain_in_words(check.against(floor, at))})"
             for at in np.flatnonzero(gaps).tolist()
             if floor and check.is_clearly_worse(floor, at)
         ]

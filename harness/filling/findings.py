@@ -10,11 +10,12 @@ from tabulate import tabulate
 from ..contract.fillable import Fillable, Finding
 from ..contract.queries import SAMPLE
 from ..support.progress import say
-from .checking import FEWEST_TELLING
+from .checking import FEWEST_TELLING, gain_in_words
 from .choosing import Choice
 
 MOST_LINES = 40
 TOO_LITTLE = "too little could be checked"
+ROUGHLY = "roughly"
 
 
 def findings_of(
@@ -31,7 +32,8 @@ def findings_of(
         if check.count(at) >= FEWEST_TELLING:
             checked = check.squares[check.columns == at].mean()
             error = data.error_in_words(at, checked if squares is None else squares[at] / gaps[at])
-            gain = _gain(check.against(choice.floor, at) if choice.floor else None)
+            error = f"{ROUGHLY} {error}" if check.is_rough(at, gaps[at]) else error
+            gain = gain_in_words(check.against(choice.floor, at) if choice.floor else None)
         found.append(Finding(data.columns[at], int(gaps[at]), check.count(at), error, gain))
     return found
 
@@ -55,16 +57,7 @@ def tell(data: Fillable, choice: Choice, findings: Sequence[Finding]) -> None:
     say(tabulate(rows, headers, disable_numparse=True, colalign=["left", *["right"] * 3]))
     if len(shown) < len(findings):
         say(f"Those are the {len(shown)} of {len(findings)} columns with the most gaps.")
+    if any(one.error.startswith(ROUGHLY) for one in shown):
+        say(f'Where it says "{ROUGHLY}", a few cells decide the error, so it may be far off.')
     if not choice.model.offers(SAMPLE):
         say(f"{choice.name} only predicts, so there are no draws and no uncertainty.")
-
-
-def _gain(ratio: float | None) -> str:
-    if ratio is None:
-        return ""
-    if ratio >= 2:
-        return "more error" if ratio == np.inf else f"{ratio:.1f} times the error"
-    change = f"{abs(1 - ratio):.0%}"
-    return (
-        "the same error" if change == "0%" else f"{change} {'less' if ratio < 1 else 'more'} error"
-    )

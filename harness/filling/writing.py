@@ -22,7 +22,8 @@ PREVIEW = "preview.png"
 def write(data: Fillable, choice: Choice, draws: int, folder: Path) -> dict[str, Any]:
     """Write the best guess, the draws and the uncertainty. For a DataFrame, return them."""
     frames, width = dict[str, Any](), len(data.columns)
-    calibration = Calibration.of(choice.check, width) if choice.model.offers(SAMPLE) else None
+    has_draws = choice.model.offers(SAMPLE)
+    calibration = Calibration.of(choice.check, choice.floor, width) if has_draws else None
     counts, squares = np.zeros((2, width))
     for gaps in data.batches():
         filled = data.settled(gaps, _answers(data, choice, gaps, draws))

@@ -7,8 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from scipy.stats import norm
 
 import harness
+from harness.filling.calibrating import Calibration
+from harness.filling.checking import Check
 
 
 @pytest.fixture
@@ -85,15 +88,37 @@ def test_a_model_never_learns_the_cells_that_check_it(truth, holed, overlap, cap
     [
         (lambda one: one.assign(b=170 + 10 * one["b"]), r"b is about .* here, and from 1\d\d.* to"),
         (lambda one: one.assign(c=np.nan), "--train has no value of c"),
-        (lambda one: one.assign(a=-one["a"]), r"clearly worse than mean: .* its error in a"),
+        (lambda one: one.assign(a=-one["a"]), r"clearly worse than mean in a \(.* error\)"),
     ],
 )
 def test_training_rows_that_are_unlike_the_input_stop_it(truth, holed, change, cause):
     holed[:400].to_csv("new.csv", index=False)
     change(truth[400:]).to_csv("old.csv", index=False)
     with pytest.raises(harness.UsageError, match=cause):
-        harness.fill("new.csv", "gaussian", "out", train="old.csv", jobs=0)
-    assert not list(Path().glob("out/*"))
+        harness.fill("new.csv", "gaussian", "new/out", train="old.csv", jobs=0)
+    assert not Path("new").exists()
+
+
+def test_a_stop_spares_the_users_folder_and_words_a_floor_without_error(holed):
+    class Contrary(harness.Model):
+        handles = (harness.Table,)
+
+        def predict(self, table, ctx):
+            return np.where(table.categorical, 1, table.values)
+
+    holed["e"] = pd.Series(["no"] * 999 + ["yes"]).mask(holed["a"].isna() & (holed.index < 999))
+    holed.to_csv("t.csv", index=False)
+    Path("out").mkdir()
+    with pytest.raises(harness.UsageError, match=r"in e \(errors where the floor has none\)"):
+        harness.fill("t.csv", Contrary, "out", jobs=0)
+    assert list(Path("out").iterdir()) == []
+
+
+def test_a_floor_that_is_also_chosen_is_checked_once(holed, monkeypatch):
+    checks, of = [], Check.of
+    monkeypatch.setattr(Check, "of", lambda *given: checks.append(of(*given)) or checks[-1])
+    fill(holed, ["mean", "gaussian"])
+    assert len(checks) == 2
 
 
 def test_a_wild_cell_changes_neither_the_choice_nor_any_uncertainty(holed, capsys):
@@ -130,6 +155,38 @@ def test_no_gap_has_the_uncertainty_of_a_known_cell(ctx):
     chances = fill(holed, "mice")["uncertainty"]
     assert ((chances > 0) == holed.isna()).all(axis=None)
     assert chances["b"][holed["b"].isna()].mean() == pytest.approx(0.04, abs=0.025)
+
+
+def test_a_category_that_was_never_wrong_in_the_check_may_still_be(holed, capsys):
+    holed["e"] = np.where(holed.index % 2, "odd", "even")
+    holed["f"] = holed["e"].mask(holed.index % 7 == 0)
+    chances = fill(holed, "mice")["uncertainty"]["f"][::7]
+    checked = int(re.search(r"(?m)^f +143 +(\d+)", capsys.readouterr().err)[1])
+    assert chances.min() == pytest.approx(0.5 / checked, rel=0.3)  # the floor is wrong in half
+
+
+def test_an_error_that_a_few_cells_decide_is_called_rough(holed, ctx, capsys):
+    holed["d"] += 15 * (ctx.rng.random(1000) < 0.02)
+    fill(holed)
+    printed = capsys.readouterr().err
+    assert re.findall(r"(?m)^(\w) .* roughly ±", printed) == ["d"]
+    assert "a few cells decide the error" in printed
+
+
+@pytest.mark.parametrize("gaps", [10, 20, 200])
+def test_rough_means_that_luck_gives_a_factor_of_one_and_a_half_once_in_twenty(ctx, gaps):
+    squares = ctx.rng.normal(size=(2000, 200 + gaps)) ** 2
+    ratios = squares[:, :200].mean(1) / squares[:, 200:].mean(1)
+    check = Check(np.zeros(200, int), *[norm.ppf((np.arange(200) + 0.5) / 200) ** 2] * 4)
+    assert check.is_rough(0, gaps) == (np.mean(abs(np.log(ratios)) > 2 * np.log(1.5)) > 0.05)
+
+
+def test_a_small_check_widens_the_uncertainty():
+    def expected(count):
+        check = Check(np.zeros(count, int), *np.ones((4, count)))
+        return Calibration.of(check, None, 1).expected(np.zeros(1, int), np.ones(1))[0]
+
+    assert [expected(count) for count in (1, 10, 4000)] == pytest.approx([2, 1.4, 1], abs=0.01)
 
 
 def test_a_column_with_few_known_cells_is_said_to_be_unchecked(holed, capsys):

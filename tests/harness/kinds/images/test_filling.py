@@ -109,7 +109,7 @@ def test_a_model_that_fails_leaves_nothing_behind(cli, holed, plugin):
         """
     )
     result = cli("fill", holed, "--model", "broken", "--plugin", broken, "--out", "out")
-    assert (result.returncode, list(Path("out").iterdir())) == (1, [])
+    assert (result.returncode, Path("out").exists()) == (1, False)
     assert "Failed: predict() returned NaN" in result.stderr
 
 
