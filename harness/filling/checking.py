@@ -54,8 +54,8 @@ class Check:
     def is_rough(self, column: int, gaps: int) -> bool:
         """Return whether luck alone may put the error in so many gaps far from the checked one."""
         count, telling = self.count(column), self.telling(column)
-        if not telling:
-            return False
+        if not telling:  # no error was seen, so the size of one is a guess
+            return True
         # The variance of the logarithm of the two mean squares' ratio, by the delta method
         variance = (count / telling - 1) * (1 / count + 1 / gaps)
         return bool(variance > np.log(ROUGH) ** 2)
