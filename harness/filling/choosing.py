@@ -43,7 +43,7 @@ class Chooser:
         data, gaps = self.data, _gaps_by_column(self.data)
         lowest, floor_fit = self._checked(floor, is_floor=True) if floor else (None, None)
         learns_alike = all(fold.floor_train is None for fold in data.folds)
-        checks, models, failings = {}, {}, {}
+        checks, models, failings, lines = {}, {}, {}, []
         for at, entrant in enumerate(entrants):
             if lowest and entrant == floor and learns_alike:
                 checks[at], models[at] = lowest, floor_fit
@@ -52,10 +52,11 @@ class Chooser:
             failings[at] = self._failings(checks[at], lowest, gaps)
             other = lowest if entrant.name != data.floor else None
             beside = f", where {data.floor} has {other.score(gaps):.3g}" if other else ""
-            say(
-                f"Checked {entrant.name} on {len(checks[at].columns):,} known values that resemble "
+            lines.append(
+                f"Checked {entrant} on {len(checks[at].columns):,} known values that resemble "
                 f"the gaps: score {checks[at].score(gaps):.3g}{beside}."
             )
+            say(lines[-1])
         best = min(checks, key=lambda at: (bool(failings[at]), checks[at].score(gaps)))
         name = entrants[best].name
         if failings[best]:
@@ -65,7 +66,8 @@ class Chooser:
                 "the input."
             )
         why = ", which did best in the check" if len(entrants) > 1 else ""
-        say(verdict := f"Filling with {name}{why}.")
+        say(f"Filling with {name}{why}.")
+        verdict = " ".join([f"Filled by {name}{why}, with the seed {self.seed}.", *lines])
         model = models[best] or fitted(self.runner, entrants[best], data.train, self.seed)
         return Choice(name, model, checks[best], lowest, verdict)
 

@@ -1,5 +1,7 @@
 """The files that go beside a table's filling, and what a killed command leaves."""
 
+import html
+import re
 import signal
 import subprocess
 import sys
@@ -41,6 +43,26 @@ def test_the_report_has_the_check_the_gaps_the_values_and_the_schema(filled):
     assert "middle, or so" in page
     assert "decimal = &#34;,&#34;" in page
     assert "<b>noise" not in page
+
+
+def test_the_reports_charts_can_be_read_without_the_data(ctx):
+    columns = {
+        "dose": ctx.rng.lognormal(0, 2, 2500),
+        "age": ctx.rng.integers(20, 60, 2500),
+        "sex": ["f", "f", "f", "m"] * 625,
+        "instant": 1.7e9 + 100 * ctx.rng.random(2500),
+    }
+    frame = pd.DataFrame(columns).mask(np.arange(2500)[:, None] < [50, 50, 0, 50])
+    frame.loc[100, "sex"] = None
+    frame.to_csv("t.csv", index=False)
+    harness.fill("t.csv", "mean", "out", draws=2, seed=3, jobs=0)
+    page = html.unescape(re.sub(r"(<[^>]*>\s*)+", " ", Path("out/report.html").read_text("utf-8")))
+    assert re.search(r"Filled by mean, with the seed 3\. Checked mean .* score 0\.\d+", page)
+    assert re.search(r"dose +2,450 known, 50 filled 0\.0\d+ logarithmic \d", page)
+    assert re.search(r"age +2,450 known, 50 filled 20 59 ", page)
+    assert re.search(r"sex +2,499 known, 1 filled f 75% \d+% m 25%", page)
+    assert re.search(r"filled 1,700,000,00\d(\.\d)? 1,700,000,(09\d|100)", page)
+    assert "sex <0.1%" in page
 
 
 def test_the_next_fill_removes_a_killed_ones_draft_and_spares_a_running_ones(frame, plugin):
