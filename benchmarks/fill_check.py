@@ -117,6 +117,7 @@ def main(paths, model, seed):
             middle, ends = np.exp(np.log(ratios).mean()), f"{min(ratios):.2f} to {max(ratios):.2f}"
             case = [name.split("/")[-1], way.__name__, size]
             rows.append([*case, middle, ends, covered.mean(), unreserved.count(False), chosen])
+            print(tabulate(rows[-1:], tablefmt="plain", floatfmt=".2f"), file=sys.stderr)
     headers = ["table", "gaps", "rows", "claim / truth", "by column", "covered", "rough", "chosen"]
     print(tabulate(rows, headers, "github", ".2f"))
     cases, columns = (

@@ -141,7 +141,7 @@ def measure(name, truth, make_holes, models, folder):
     )
     errors, claimed = filled - truth[scored], rms(doubt)
     if (scored == np.isnan(holed)).all():  # else the printed figure is also about unscored gaps
-        claimed = float(re.search(r"(?m)^pixels +\S+ +\S+ +(\S+)", said.getvalue())[1])
+        claimed = float(re.search(r"(?m)^values +\S+ +\S+ +(?:roughly )?(\S+)", said.getvalue())[1])
     theirs = [biharmonic(one) for one in holed] if many else biharmonic(holed)
     return {
         "case": name,

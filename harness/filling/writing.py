@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 
 from ..contract.completions import Completions
-from ..contract.figures import Gallery, png
 from ..contract.fillable import COMPLETED, REPORT, UNCERTAINTY, Fillable
 from ..contract.filler import Gaps
 from ..contract.queries import PREDICT, SAMPLE
-from ..reports.drawing import draw
 from .calibrating import Calibration
 from .checking import variances
 from .choosing import Choice
 from .findings import findings_of, tell
+from .previewing import preview
 
 PREVIEW = "preview.png"
 
@@ -41,10 +40,7 @@ def write(data: Fillable, choice: Choice, draws: int, folder: Path) -> dict[str,
     if page := not frames and data.report(choice.verdict, findings):
         (folder / REPORT).write_text(page, "utf-8")
     if data.preview:
-        strips = {
-            name: Gallery(caption="", shared={}, own=png(one)) for name, one in data.preview.items()
-        }
-        (folder / PREVIEW).write_bytes(draw(strips, {}, ["png"])[0])
+        (folder / PREVIEW).write_bytes(preview(data.preview))
     return frames
 
 

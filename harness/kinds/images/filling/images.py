@@ -46,7 +46,7 @@ FILES_AT_A_TIME = 500
 class FillableImages(Fillable):
     """The files of a place, with any others that are there only to learn from."""
 
-    columns = ("pixels",)
+    columns = ("values",)  # of which a colour pixel has three
     floor = INTERPOLATE
 
     def __init__(self, name: str, own: Place, others: Place | None, reading: Reading) -> None:

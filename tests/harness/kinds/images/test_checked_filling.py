@@ -41,7 +41,7 @@ def test_the_uncertainty_is_corrected_to_the_error_that_the_check_finds(capsys):
     holes = np.isnan(images)
     error = np.sqrt(np.square(np.load("out/completed/in.npy") - truth)[holes].mean())
     doubt = np.sqrt(np.square(np.load("out/uncertainty/in.npy"))[holes].mean())
-    printed = re.search(r"(?m)^pixels +\S+ +\S+ +(\S+)", capsys.readouterr().err)
+    printed = re.search(r"(?m)^values +\S+ +\S+ +(?:roughly )?(\S+)", capsys.readouterr().err)
     assert [doubt, float(printed[1])] == pytest.approx([error, error], rel=0.2)
 
 
@@ -110,7 +110,7 @@ def filled_and_claimed(picture, capsys, **options):
     """Interpolate an array. Return its completion, its uncertainty and the printed error."""
     np.save("in.npy", picture)
     harness.fill("in.npy", "interpolate", "out", jobs=0, **options)
-    claimed = re.search(r"(?m)^pixels +\S+ +\S+ +(\S+)", capsys.readouterr().err)[1]
+    claimed = re.search(r"(?m)^values +\S+ +\S+ +(?:roughly )?(\S+)", capsys.readouterr().err)[1]
     return np.load("out/completed/in.npy"), np.load("out/uncertainty/in.npy"), float(claimed)
 
 

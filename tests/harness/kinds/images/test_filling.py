@@ -74,6 +74,14 @@ def test_names_that_differ_in_their_suffix_stay_apart(save, holed, colour):
     assert len(contents("out/completed")) == 25
 
 
+def test_the_preview_of_one_hole_fits_a_screen(save):
+    field = np.sin(np.indices((100, 160)).sum(0) / 20)
+    field[40:50, 70:80] = np.nan
+    harness.fill(save.npy(field), "interpolate", "out", draws=2, jobs=0)
+    width, height = Image.open("out/preview.png").size
+    assert 3 * height < width < 1500
+
+
 def test_an_archive_cannot_name_a_file_outside_the_folder(save, grey, known):
     harness.fill(save.npz(**{"../../up": np.where(known, grey, np.nan)}), "mean", "out", draws=2)
     assert not np.isnan(np.load("out/completed/up.npy")).any()
