@@ -87,7 +87,7 @@ def test_scikit_learns_checks(estimator, check):
     ],
 )
 def test_scikit_learns_checks_of_names_and_output(check):
-    check("Imputer", Imputer())
+    check("Imputer", Imputer("mean"))  # these fit many times, and no model sees names or output
 
 
 def test_new_rows_are_coded_as_the_training_rows_were(shops):

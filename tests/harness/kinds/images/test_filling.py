@@ -53,7 +53,7 @@ def test_arrays_keep_their_type_their_layout_and_every_known_bit(save, ctx, know
     path = save.npz(
         x_train=images[:20], observed_train=known[:20], x_val=images[20:], observed_val=known[20:]
     )
-    harness.fill(path, "interpolate", "out")
+    harness.fill(path, "interpolate", "out", jobs=0)
     completed, *draws, uncertainty = (
         np.concatenate([np.load(f"out/{name}/x_{part}.npy") for part in ("train", "val")])
         for name in ("completed", *(f"draw-{n}" for n in range(1, 9)), "uncertainty")
@@ -68,7 +68,7 @@ def test_arrays_keep_their_type_their_layout_and_every_known_bit(save, ctx, know
 
 def test_names_that_differ_in_their_suffix_stay_apart(save, holed, colour):
     save.pictures(colour[:1], "in/a/{}.bmp")
-    harness.fill(holed, "knn", "out")
+    harness.fill(holed, "knn", "out", jobs=0)
     assert sorted(path.name for path in Path("out").iterdir()) == ["completed", "preview.png"]
     np.testing.assert_array_equal(Image.open("out/completed/a/0.bmp.png"), colour[0])
     assert len(contents("out/completed")) == 25
@@ -83,24 +83,26 @@ def test_the_preview_of_one_hole_fits_a_screen(save):
 
 
 def test_an_archive_cannot_name_a_file_outside_the_folder(save, grey, known):
-    harness.fill(save.npz(**{"../../up": np.where(known, grey, np.nan)}), "mean", "out", draws=2)
+    harness.fill(
+        save.npz(**{"../../up": np.where(known, grey, np.nan)}), "mean", "out", draws=2, jobs=0
+    )
     assert not np.isnan(np.load("out/completed/up.npy")).any()
 
 
 @pytest.mark.parametrize("out", ["in", "in/a", "in/new", "out"])
 def test_nothing_is_overwritten(holed, out):
-    harness.fill(holed, "mean", "out", draws=2)
+    harness.fill(holed, "mean", "out", draws=2, jobs=0)
     before = contents(".")
     with pytest.raises(harness.UsageError, match=r"is inside|never overwritten"):
-        harness.fill(holed, "mean", out)
+        harness.fill(holed, "mean", out, jobs=0)
     assert contents(".") == before
 
 
 def test_complete_images_and_wrong_models_are_refused(save, grey, holed):
     with pytest.raises(harness.UsageError, match="nothing to fill"):
-        harness.fill(save.npy(grey), "mean", "out")
+        harness.fill(save.npy(grey), "mean", "out", jobs=0)
     with pytest.raises(harness.UsageError, match=r"needs sample\(\) or predict"):
-        harness.fill(holed, "exact", "out")
+        harness.fill(holed, "exact", "out", jobs=0)
     assert not Path("out").exists()
 
 
