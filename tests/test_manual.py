@@ -81,7 +81,7 @@ def test_the_way_from_a_model_to_a_paper(python):
     _, grid, _, latex, *_ = run_examples("paper", python)
     assert re.search(r"\| 1 +\| blur width=0.5 ", grid), "The page goes on with the best width."
     assert latex.count(r"\begin{table}") == 3
-    assert "Scores against N in dropout-N" in Path("results/leaderboard.md").read_text("utf-8")
+    assert "Scores against the missing rate" in Path("results/leaderboard.md").read_text("utf-8")
     assert Image.open("worst.png").size == (10 * 29 - 1, 2 * 29 - 1)
 
 

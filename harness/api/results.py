@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import UsageError
-from ..reports import comparison, exports, html, pages, site
-from ..reports.leaderboard import render
+from ..reports import comparison, exports, html, latex, pages, site, summary
+from ..reports.leaderboard import render, sheets_of
 from ..reports.pages import View
 from ..results import gate
 from ..results.boards import boards
@@ -31,6 +31,7 @@ def leaderboard(
     out: Path | None,
     check: bool,
     kind: str,
+    only_summary: bool = False,
 ) -> tuple[str, int]:
     """Draw, export or check leaderboards. Return the text to print, and the exit code."""
     redraw = _command(folders, View(rank_by, beside_published), out, kind)
@@ -41,14 +42,14 @@ def leaderboard(
         if not (own := read_all(*folders)):
             places = " or ".join(map(str, folders))
             raise UsageError(f"There are no records in {places}. Make some with `harness run`.")
-    if kind in ("csv", "latex"):
+    if only_summary and kind == "html":
+        raise UsageError("--summary prints, so it goes with no --format html. That page has it.")
+    if only_summary or kind in ("csv", "latex"):
         if check or out:
-            option = "--check" if check else "--out: it prints"
-            raise UsageError(f"--format {kind} goes with no {option}.")
-        export = exports.as_csv if kind == "csv" else exports.as_latex
-        return export(
-            boards(with_published(own) if view.beside_published else own, rank_by), rank_by
-        ), 0
+            given = "--summary" if only_summary else f"--format {kind}"
+            raise UsageError(f"{given} goes with no {'--check' if check else '--out: it prints'}.")
+        shown = with_published(own) if view.beside_published else own
+        return _export(shown, rank_by, kind, only_summary), 0
     is_own_page = kind == "html" or (not beside_published and (check or rank_by is None))
     if out is None and len(folders) == 1 and is_own_page:
         out = folders[0]
@@ -64,7 +65,7 @@ def leaderboard(
         return site.publish(own, sources, out, view), 0
     if kind == "html":
         path = out / pages.HTML
-        problems = site.stale_html(own, out) if path.exists() else [f"{path} is missing."]
+        problems = site.stale_html(own, sources, out) if path.exists() else [f"{path} is missing."]
     else:
         problems = site.disagreements(own, sources, out, view)
     if problems:
@@ -72,6 +73,25 @@ def leaderboard(
     else:
         say(f"The pages in {out} agree with the records.")
     return _lines(problems), int(bool(problems))
+
+
+def _export(records: list[Record], rank_by: str | None, kind: str, only_summary: bool) -> str:
+    found = boards(records, rank_by)
+    sheets = sheets_of(found, rank_by)
+    if only_summary and not sheets:
+        raise UsageError(
+            "There is no summary: it takes two rows that met on two datasets of one kind. "
+            "Run more models or datasets, or add --published."
+        )
+    if kind == "latex":
+        return latex.document(sheets, [] if only_summary else found, rank_by)
+    if kind == "markdown":
+        return "\n\n".join(summary.sections(sheets, found, None)) + "\n"
+    if only_summary:
+        return exports.summaries_as_csv([sheet.summary for sheet in sheets])
+    if sheets:
+        say("The summary across datasets has other columns. Add --summary to get it.")
+    return exports.as_csv(found, rank_by)
 
 
 def _command(folders: Sequence[Path], view: View, out: Path | None, kind: str) -> str:

@@ -22,6 +22,7 @@ from .common import FOLDER, published_option
     show_default=True,
     help="csv and latex print, and html writes index.html.",
 )
+@click.option("--summary", is_flag=True, help="Print only the summary across datasets.")
 @click.option("--out", type=FOLDER, metavar="FOLDER", help="Write the pages and pictures here.")
 @click.option("--check", is_flag=True, help="Write nothing; fail if pages and records disagree.")
 def leaderboard(
@@ -31,6 +32,7 @@ def leaderboard(
     out: Path | None,
     check: bool,
     kind: str,
+    summary: bool,
 ) -> None:
     """Rank the records in one folder or several.
 
@@ -39,7 +41,7 @@ def leaderboard(
     """
     from ..api import results
 
-    _finish(*results.leaderboard(folders, published, rank_by, out, check, kind))
+    _finish(*results.leaderboard(folders, published, rank_by, out, check, kind, summary))
 
 
 def _share(ctx: click.Context, param: click.Parameter, given: str) -> float:

@@ -4,7 +4,8 @@ from itertools import groupby
 
 from ..results.boards import Row
 from ..results.gate import LARGE, Finding, Verdict
-from .markdown import number, table, text
+from .digits import number
+from .markdown import table, text
 
 HEADERS = ["model", "metric", "base", "new", "change", "95% interval", "seeds", "verdict"]
 LARGEST_SHARE = 10  # of the base score. Beyond it, a percentage says only that the base is near 0.

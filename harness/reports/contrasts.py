@@ -3,8 +3,7 @@
 import base64
 import itertools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +15,9 @@ from ..contract.examples import Examples
 from ..contract.figures import png
 from ..results.answers import are_kept, read
 from ..results.boards import Row
+from .verdicts import listing
 
-MOST_ROWS = 8
+MOST_ROWS = 12  # each is set against every other, so the page grows with the square
 EXAMPLES = 10
 DRAWS = 2
 
@@ -35,31 +35,36 @@ class Sources:
     kinds: Callable[[], Mapping[str, type[Examples]]]
 
 
-def contrasts(rows: list[Row], metric: str, sources: Sources) -> dict[str, Any] | None:
-    """Collect each pair of rows' worst cases, with their scores and pictures, for the HTML page."""
+def contrasts(rows: list[Row], metrics: list[str], sources: Sources) -> dict[str, Any] | None:
+    """Collect each pair of rows' worst cases, with their scores and pictures, for the HTML page.
+
+    The cases are ordered by the first of these metrics that has a value for each.
+    """
     readers = {row.name: one for row in rows if (one := _reader(row, sources.folders))}
-    every = {name: one().scores.get(metric) for name, one in list(readers.items())[:MOST_ROWS]}
-    scores = {name: values for name, values in every.items() if values is not None}
+    every = {name: one().scores for name, one in list(readers.items())[:MOST_ROWS]}
+    metric = next((m for m in metrics if any(m in own for own in every.values())), "")
+    scores = {name: own[metric] for name, own in every.items() if metric in own}
     if not scores:
         return None
     loss = next(row for row in rows if row.name in scores).scores(metric)[0].loss
     losses = [np.vectorize(loss)(values) for values in scores.values()]
-    worst = {
-        (one, other): _largest(losses[one] - losses[other] * (one != other))
+    pairs = {
+        (one, other): _worst(losses[one], None if one == other else losses[other])
         for one, other in itertools.product(range(len(scores)), repeat=2)
     }
     found: dict[str, Any] = {"metric": metric, "names": list(scores), "cases": {}, "answers": []}
     for number, (name, values) in enumerate(scores.items()):
         answers = readers[name]()  # one at a time, since each may be large
-        needed = {case for pair, cases in worst.items() if number in pair for case in cases}
-        picture = partial(sources.kinds().get(answers.kind, Examples).picture, answers)
+        needed = {case for pair, own in pairs.items() if number in pair for case in own["cases"]}
+        kind = sources.kinds().get(answers.kind, Examples)
         found["answers"].append({})
         for case in sorted(needed):
-            completions = _shown(picture(case, _first_completions(answers, case)))
-            found["answers"][-1][case] = [f"{values[case].round(12):z.4g}", completions]
+            completions = _shown(kind.picture(answers, case, _first_completions(answers, case)))
+            found["answers"][-1][case] = [float(f"{values[case].round(12):z.10g}"), completions]
             if case not in found["cases"]:
-                found["cases"][case] = [int(answers.examples[case]), _shown(picture(case, None))]
-    return found | {"worst": {f"{one},{other}": cases for (one, other), cases in worst.items()}}
+                found["cases"][case] = [int(answers.examples[case]), _truth(kind, answers, case)]
+    found["absent"] = _absent([row.name for row in rows if row.name not in scores], readers)
+    return found | {"pairs": {f"{one},{other}": own for (one, other), own in pairs.items()}}
 
 
 def data_url(content: bytes, kind: str = "png") -> str:
@@ -74,10 +79,34 @@ def _reader(row: Row, folders: Sequence[Path]) -> Callable[[], Answers] | None:
     return None
 
 
-def _largest(gaps: NDArray[Any]) -> list[int]:
-    """Return the positions of the largest gaps, largest first."""
-    order = np.argsort(-gaps, kind="stable")[:EXAMPLES]
-    return [int(case) for case in order if not np.isnan(gaps[case])]
+def _worst(losses: NDArray[Any], others: NDArray[Any] | None) -> dict[str, Any]:
+    """Return the cases on which a row is furthest behind another, or else has its largest losses.
+
+    With them come the number of cases that are scored, and of those on which it is behind.
+    """
+    gaps = losses if others is None else (losses - others).round(12)
+    candidates = ~np.isnan(gaps) if others is None else gaps > 0
+    order = np.argsort(-gaps, kind="stable")
+    cases = order[candidates[order]][:EXAMPLES].tolist()
+    return {"cases": cases, "behind": int(candidates.sum()), "scored": int((~np.isnan(gaps)).sum())}
+
+
+def _truth(kind: type[Examples], answers: Answers, case: int) -> dict[str, str]:
+    """Show a case's truth. A text lists only what is hidden, so what was known gets a second."""
+    shown = _shown(kind.picture(answers, case, None))
+    if "text" in shown:
+        shown["known"] = kind.picture(replace(answers, hidden=answers.observed), case, None)
+    return shown
+
+
+def _absent(names: list[str], readers: Mapping[str, object]) -> str:
+    """Say which rows are not in the menus, and why."""
+    words = []
+    if beyond := [name for name in names if name in readers]:
+        words.append(f"The menus have room for {MOST_ROWS} rows, and leave out {listing(beyond)}.")
+    if unkept := [name for name in names if name not in readers]:
+        words.append(f"No answers were kept of {listing(unkept)}.")
+    return " ".join(words)
 
 
 def _first_completions(answers: Answers, case: int) -> NDArray[Any]:

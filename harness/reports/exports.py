@@ -1,27 +1,18 @@
-"""Boards for other programs: CSV for analysis and LaTeX for papers. Users' text stays text."""
+"""Boards and summaries as CSV, for other programs. Users' text stays text."""
 
 import csv
 import io
+from statistics import median
 
-from ..contract.metrics import Score
-from ..results.boards import Board, leaders, ranks
+from ..results.boards import Board, ranks
 from ..results.statistics import mean_and_margin
-from .markdown import with_margin
+from ..results.summaries import Summary
 
 CONDITIONS = ["task", "dataset", "train_on", "train_task", "split", "examples", "protocol"]
 COLUMNS = ["rank", "model", "metric", "value", "low", "high", "seeds", "fit_s", "evaluate_s"]
-METRICS_ACROSS = 3  # as many as fit a page with their intervals
-ESCAPES = {char: f"\\{char}" for char in "#$%&_{}"} | {
-    "\\": r"\textbackslash{}",
-    "^": r"\textasciicircum{}",
-    "~": r"\textasciitilde{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': r'\texttt{"}',
-    # In braces, these neither join into ligatures nor become the argument of a line's end.
-    **{char: f"{{{char}}}" for char in "-`'[]*"},
-}
+OF_SUMMARY = ["examples", "split", "metric", "datasets", "boards", "p_value", "critical_difference"]
+OF_STANDING = ["model", "mean_rank", "low", "high", "tied_with_best", "relative_to_best"]
+OF_STANDING += ["leads", "failed", "median_s", "longest_s"]
 
 
 def as_csv(found: list[Board], wanted: str | None) -> str:
@@ -44,20 +35,24 @@ def as_csv(found: list[Board], wanted: str | None) -> str:
     return buffer.getvalue()
 
 
-def as_latex(found: list[Board], wanted: str | None) -> str:
-    """Return a LaTeX table for each board. They need the booktabs package and no other."""
-    return "\n".join([r"% Needs \usepackage{booktabs}", *(_table(b, wanted) for b in found)])
-
-
-def latex(raw: object) -> str:
-    """Escape any text for pdfLaTeX. A character that it cannot set appears as its code."""
-
-    def escaped(char: str) -> str:
-        if char.isascii() and char.isprintable():
-            return ESCAPES.get(char, char)
-        return char if "À" <= char <= "ÿ" and char not in "ÐðÞþ" else f"U+{ord(char):04X}"
-
-    return "".join(map(escaped, " ".join(str(raw).split())))
+def summaries_as_csv(summaries: list[Summary]) -> str:
+    """Return summaries as CSV, with a line for each row. One that has no rank has only its name."""
+    writer = csv.writer(buffer := io.StringIO(), lineterminator="\n")
+    writer.writerow(OF_SUMMARY + OF_STANDING)
+    for summary in summaries:
+        board = summary.fields[0].board
+        shared = [board.noun, board.split, summary.metric, len(summary.datasets)]
+        shared += [len(summary.fields), summary.p_value, summary.critical_difference]
+        for one in summary.standings:
+            cells = [*shared, one.name, one.rank, *(one.interval or (None, None))]
+            cells += [one.name in summary.tied_with_best, one.relative, one.leads, one.failures]
+            cells += [
+                round(pick(one.seconds), 3) if one.seconds else None for pick in (median, max)
+            ]
+            writer.writerow(map(_cell, cells))
+        for name in summary.left_out:
+            writer.writerow(map(_cell, [*shared, name, *[None] * (len(OF_STANDING) - 1)]))
+    return buffer.getvalue()
 
 
 def _cell(value: object) -> object:
@@ -67,33 +62,3 @@ def _cell(value: object) -> object:
         if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@"))
         else value
     )
-
-
-def _table(board: Board, wanted: str | None) -> str:
-    rank_by = board.ranking(wanted)
-    rows, metrics, lines = board.rows(rank_by), board.columns(rank_by), []
-    for start in range(0, len(metrics), METRICS_ACROSS):
-        names = metrics[start : start + METRICS_ACROSS]
-        columns = []
-        for name in names:
-            best = leaders(board.rows(name), name) if len(rows) > 1 else set()
-            cells = {row.name: with_margin(row.scores(name)).replace("±", r"$\pm$") for row in rows}
-            columns.append([rf"\textbf{{{c}}}" if n in best else c for n, c in cells.items()])
-        heads = [f"{latex(name)} {_arrow(board.metrics[name])}" for name in names]
-        body = zip((latex(row.name) for row in rows), *columns, strict=True)
-        lines += [rf"\begin{{tabular}}{{l{'r' * len(names)}}}", r"\toprule"]
-        lines += [" & ".join(["Model", *heads]) + r" \\", r"\midrule"]
-        lines += [" & ".join(cells) + r" \\" for cells in body]
-        lines += [r"\bottomrule", r"\end{tabular}\par\medskip"]
-    caption = (
-        latex(f"{board.title}. {board.conditions} Ranked by {rank_by}.")
-        + r" $\pm$ is a 95\% interval."
-        + " Bold marks the best, and what a paired test cannot tell from it."
-    )
-    head = [r"\begin{table}", r"\centering\footnotesize", rf"\caption{{{caption}}}", r"\medskip"]
-    return "\n".join([*head, *lines, r"\end{table}", ""]) if rows else ""
-
-
-def _arrow(score: Score) -> str:
-    arrows = {"lower": r"$\downarrow$", "higher": r"$\uparrow$"}
-    return arrows.get(score.direction, rf"$\to {score.target or 0:g}$")

@@ -3,23 +3,31 @@
 from collections.abc import Callable
 
 from ..contract.figures import Figure
-from ..results.boards import Board, contenders, in_suite_order, tied_with_best
-from ..results.editions import Edition
+from ..results.boards import Board, contenders, tied_with_best
+from ..results.editions import Edition, boards_by_suite
 from ..results.suites import Suite
+from . import digits, summary
 from .leaderboard import pictures, trend_sections
-from .markdown import link, table, text, with_margin
+from .markdown import link, table, text
+from .summary import Sheet
+from .verdicts import TIED, lead
 
 HEADERS = ["board", "dataset", "trained on", "examples", "rows", "ranked by"]
-HEADERS += ["best", "score", "second", "score"]
-LEGEND = "± is a 95% interval. † means that a paired test cannot tell another row from the best."
+HEADERS += ["best", "score", "second", "score", "lead"]
+LEGEND = (
+    f"± is a 95% interval. {TIED} marks a row that a test cannot tell from the best. "
+    "A board's lead is confirmed if a paired test tells its best row from every other."
+)
 COVER = "figures/cover.png"
 ROWS_ON_COVER = 2
+OTHERS = "Other boards"
 
 
 def render(
     suite: Suite,
     editions: dict[str, Edition],
     found: list[Board],
+    sheets: list[Sheet],
     rank_by: str | None,
     target: Callable[[Board], str],
 ) -> str:
@@ -28,15 +36,13 @@ def render(
     if parts := cover(found, rank_by):
         caption = f"The best rows of {found[0].title}. {next(iter(parts.values())).caption}"
         blocks += ["!" + link("cover", COVER), f"Figure: {text(caption)}"]
-    left = {board.first.board: _row(board, rank_by, target(board)) for board in found}
-    for name in dict.fromkeys([*suite.parts, *editions]):
-        if edition := editions.get(name):
-            own = {board for board, _ in edition.rows} & left.keys()
-            ordered = (board.first.board for board in in_suite_order(found, edition.suite))
-            rows = [left.pop(board) for board in ordered if board in own]
-            blocks += _section(name, edition, rows)
-    if left:
-        blocks += ["## Other boards", table(HEADERS, list(left.values()))]
+    blocks += summary.sections(sheets, found, "")
+    for name, own in boards_by_suite(editions, found).items():
+        rows = [_row(board, rank_by, target(board)) for board in own]
+        if name:
+            blocks += _section(name, editions[name], rows)
+        else:
+            blocks += [f"## {OTHERS}", table(HEADERS, rows)]
     blocks += trend_sections(found, rank_by)
     return "\n\n".join(filter(None, blocks)) + "\n"
 
@@ -65,12 +71,12 @@ def _row(board: Board, wanted: str | None, target: str) -> list[object]:
     rows, trained_on = board.rows(rank_by), first.train_on or ""
     if limit := first.protocol.get("train_limit"):
         trained_on = f"{limit:,} {trained_on}"
+    scores, tied = digits.column(rows, rank_by), tied_with_best(rows, rank_by)
     first_two = [
-        [text(row.name), with_margin(row.scores(rank_by))] for row in contenders(rows, rank_by)
+        [text(f"{row.name} {TIED}" if row.name in tied else row.name), scores[row.name]]
+        for row in contenders(rows, rank_by)
     ]
     best, second, *_ = [*first_two, ["", ""], ["", ""]]
-    if tied_with_best(rows, rank_by):
-        best[0] += " †"
     return [
         link(first.task, target),
         text(first.dataset or ""),
@@ -80,4 +86,5 @@ def _row(board: Board, wanted: str | None, target: str) -> list[object]:
         text(rank_by),
         *best,
         *second,
+        lead(rows, rank_by),
     ]

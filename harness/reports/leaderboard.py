@@ -2,28 +2,47 @@
 
 from collections.abc import Iterable
 
-from ..contract.figures import Figure, Gallery
+from msgspec.structs import replace
+
+from ..contract.figures import Curves, Figure, Gallery
 from ..contract.metrics import Score
 from ..results import private
 from ..results.boards import Board, Row, boards, ranks, tied_with_best
 from ..results.records import Record
+from ..results.summaries import summaries
 from ..support.folders import slug
 from ..support.hashing import digest
-from .markdown import link, table, text, with_margin
+from . import digits, summary, verdicts
+from .markdown import glossary, link, stressed, table, text
+from .summary import Sheet
 from .trends import trends
 
 ROWS_DRAWN = 16
 
 
 def render(records: Iterable[Record], rank_by: str | None = None) -> str:
-    """Return the boards of these records as Markdown for a terminal, so without pictures."""
-    return page(boards(records, rank_by), rank_by, root=None)
+    """Return the boards of these records as Markdown for a terminal, so without pictures.
+
+    The summary comes last, since a terminal shows the end of a long text.
+    """
+    found = boards(records, rank_by)
+    sections = [f"## {_section(board, rank_by, None)}" for board in found]
+    return _joined([*sections, *summary.sections(sheets_of(found, rank_by), found, None)])
 
 
-def page(found: list[Board], rank_by: str | None, root: str | None = "") -> str:
+def page(found: list[Board], sheets: list[Sheet], rank_by: str | None) -> str:
     """Return one Markdown page of boards. `rank_by` ranks those that have that metric."""
-    sections = [f"## {_section(board, rank_by, root)}" for board in found]
-    sections += trend_sections(found, rank_by) if root is not None else []
+    sections = [f"## {_section(board, rank_by, '')}" for board in found]
+    return _joined(
+        [*summary.sections(sheets, found, ""), *sections, *trend_sections(found, rank_by)]
+    )
+
+
+def sheets_of(found: list[Board], rank_by: str | None) -> list[Sheet]:
+    return list(map(Sheet, summaries(found, rank_by)))
+
+
+def _joined(sections: list[str]) -> str:
     return "\n\n".join(["# Leaderboard", *sections]) + "\n"
 
 
@@ -44,7 +63,7 @@ def board_page(board: Board, rank_by: str | None, index: str) -> str:
 
 def pictures(board: Board, rank_by: str | None) -> dict[str, dict[str, Figure]]:
     """Return each row's part of each of a board's pictures, by the picture's path."""
-    figures = figures_of(board.rows(board.ranking(rank_by)))
+    figures = figures_of(board, board.rows(board.ranking(rank_by)))
     return {_picture_path(board, name, parts): parts for name, parts in figures.items()}
 
 
@@ -52,21 +71,17 @@ def _section(board: Board, wanted: str | None, root: str | None) -> str:
     """Return a board as Markdown. `root` leads to the results folder; None omits the pictures."""
     rows = board.rows(rank_by := board.ranking(wanted))
     blocks = [text(board.title), text(f"{board.conditions} Ranked by {rank_by}.")]
+    if verdict := verdicts.of_board(rows, rank_by):
+        blocks.append(stressed(*verdict))
     blocks += [f"**{text(warning)}**" for warning in warnings(board, rows, rank_by)]
     if rows:
         tied = tied_with_best(rows, rank_by)
-        lines = (
-            f"- **{text(term).replace(', ', '**, **')}**: {text(words)}"
-            for term, words in legend(board, rows, bool(tied))
-        )
-        blocks += [_table(board, rows, rank_by, tied), "\n".join(lines)]
+        blocks += [_table(board, rows, rank_by, tied), glossary(legend(board, rows, bool(tied)))]
     if board.failures:
         failures = [[text(run.row), run.seed, text(run.error)] for run in board.failures]
         blocks.append(table(["failed", "seed", "error"], failures))
-    for name, parts in figures_of(rows).items() if root is not None else ():
-        caption = text(next(iter(parts.values())).caption)
-        if len(rows) > ROWS_DRAWN:
-            caption += f" The first {ROWS_DRAWN} rows are drawn."
+    for name, parts in figures_of(board, rows).items() if root is not None else ():
+        caption = text(f"{next(iter(parts.values())).caption} {undrawn(rows)}")
         if _is_private(board, parts):
             caption += f" It shows your own data, so git ignores its folder, {private.FOLDER}."
         blocks += [
@@ -80,11 +95,12 @@ def _table(board: Board, rows: list[Row], rank_by: str, tied: set[str]) -> str:
     names = board.columns(rank_by)
     headers = [f"{text(name)} {arrow(board.metrics[name])}" for name in names]
     shown, threads = rank_cells(rows, rank_by, tied), differ_in_threads(rows)
+    columns = [digits.column(rows, name, ranks=name == rank_by) for name in names]
     cells = [
         [
             shown[row.name],
             text(row.name),
-            *(with_margin(row.scores(name)) for name in names),
+            *(column[row.name] for column in columns),
             len(row.records),
             *seconds(row),
             *([text(row.machine)] if threads else []),
@@ -98,7 +114,7 @@ def _table(board: Board, rows: list[Row], rank_by: str, tied: set[str]) -> str:
 def rank_cells(rows: list[Row], rank_by: str, tied: set[str]) -> dict[str, str]:
     """Return the text of each row's cell in the column of ranks."""
     places = ranks(rows, rank_by)
-    cells = {name: f"{rank} †" if name in tied else str(rank) for name, rank in places.items()}
+    cells = {name: verdicts.rank_cell(rank, name in tied) for name, rank in places.items()}
     return {row.name: cells.get(row.name, "reference" if row.reference else "") for row in rows}
 
 
@@ -143,7 +159,7 @@ def legend(board: Board, rows: list[Row], any_tied: bool) -> list[tuple[str, str
         and "what a run had. Times compare only between rows that had the same.",
         "reference": any(row.reference for row in rows)
         and "a yardstick, such as the exact answer, and no competitor. So it has no rank.",
-        "†": any_tied and "a paired test cannot tell this row from the best.",
+        verdicts.TIED: any_tied and "a paired test cannot tell this row from the best.",
         "earlier code": any(record.run in board.outdated for record in board.records)
         and "the model has changed since. Run it again to replace it.",
         "outside": any(record.outside for record in board.records)
@@ -155,13 +171,38 @@ def legend(board: Board, rows: list[Row], any_tied: bool) -> list[tuple[str, str
     return meanings + [(mark, str(meaning)) for mark, meaning in marks.items() if meaning]
 
 
-def figures_of(rows: list[Row]) -> dict[str, dict[str, Figure]]:
+def figures_of(board: Board, rows: list[Row]) -> dict[str, dict[str, Figure]]:
     """Return the leading rows' parts of each figure, by the figure's name."""
     figures: dict[str, dict[str, Figure]] = {}
     for row in rows[:ROWS_DRAWN]:
         for name, part in row.records[0].figures.items():
+            if isinstance(part, Curves):
+                part = _with_directions(part, board)
+            elif isinstance(part, Gallery):
+                part = replace(part, shared={} if name in figures else _shared(rows, name))
             figures.setdefault(name, {})[row.name] = part
     return figures
+
+
+def undrawn(rows: list[Row]) -> str:
+    """Say which rows a board's figures leave out, if any."""
+    if left := [row.name for row in rows[ROWS_DRAWN:]]:
+        return f"Only the first {ROWS_DRAWN} rows are drawn, and not {verdicts.listing(left)}."
+    return ""
+
+
+def _shared(rows: list[Row], name: str) -> dict[str, bytes]:
+    """Return the strips that all rows of a gallery share. It is enough that one record has them."""
+    parts = (row.records[0].figures.get(name) for row in rows)
+    return next((one.shared for one in parts if isinstance(one, Gallery) and one.shared), {})
+
+
+def _with_directions(part: Curves, board: Board) -> Curves:
+    """Have each panel that shows one of the board's metrics say which way is better."""
+    titles = {name: verdicts.which_is_better(name, one) for name, one in board.metrics.items()}
+    series = {titles.get(name, name): values for name, values in part.series.items()}
+    margins = {titles.get(name, name): values for name, values in part.margins.items()}
+    return replace(part, series=series, margins=margins)
 
 
 def _is_private(board: Board, parts: dict[str, Figure]) -> bool:

@@ -14,8 +14,7 @@ COLOURS = (
 )
 MARKERS = "osD^v<>pPX*h"
 DASHES = ("-", "--", ":", "-.")
-LONGEST_LABEL = 40
-SECONDS = "seconds to fit and evaluate"  # the label of an axis that is logarithmic
+LONGEST_LABEL, NARROW_LABEL = 40, 21  # the second for a phone
 
 
 def looks_of(found: Iterable[Board]) -> Looks:
@@ -39,13 +38,15 @@ def looks_of(found: Iterable[Board]) -> Looks:
             range(len(COLOURS)),
             key=lambda one: (met.count(one), one in taken, (one - wanted) % len(COLOURS)),
         )
-        for number, name in enumerate(sorted(rows[model])):
+        # On a board with more models than colours, those that share one take other markers.
+        shared = (one for one in rivals[model] - {model} if slots.get(one) == slot)
+        for number, name in enumerate(sorted(rows[model]), sum(len(rows[one]) for one in shared)):
             marker, dash = MARKERS[(slot + number) % len(MARKERS)], DASHES[number % len(DASHES)]
             looks[name] = {"color": COLOURS[slot], "marker": marker, "linestyle": dash}
     return looks
 
 
-def short(label: str) -> str:
+def short(label: str, most: int = LONGEST_LABEL) -> str:
     """Shorten a label in the middle, because rows of one model differ at the end."""
-    line, half = " ".join(label.split()), LONGEST_LABEL // 2
-    return line if len(line) <= LONGEST_LABEL else f"{line[: half - 3]}...{line[-half:]}"
+    line, half = " ".join(label.split()), most // 2
+    return line if len(line) <= most else f"{line[: half - 3]}...{line[-half:]}"

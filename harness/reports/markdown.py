@@ -5,9 +5,6 @@ from collections.abc import Sequence
 
 from tabulate import tabulate
 
-from ..contract.metrics import Score
-from ..results.statistics import mean_and_margin
-
 # An underscore inside a word is never markup, so `mse_mean` stays readable in a terminal.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
 
@@ -27,14 +24,13 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     return tabulate(rows, headers, tablefmt="github", disable_numparse=True)
 
 
-def number(value: float, like: float | None = None) -> str:
-    """Format a score as boards print it. A margin takes its decimals from the value `like`."""
-    return f"{value:z,.{4 if abs(value if like is None else like) < 10 else 2}f}"
+def stressed(first: str, rest: str) -> str:
+    """Return a sentence whose first words are bold."""
+    return f"**{text(first)}** {text(rest)}"
 
 
-def with_margin(scores: Sequence[Score]) -> str:
-    """Format the mean of a row's seeds and half its 95% interval. No scores give no text."""
-    if not scores:
-        return ""
-    value, margin = mean_and_margin(scores)
-    return number(value) + ("" if margin is None else f" ± {number(margin, like=value)}")
+def glossary(entries: Sequence[tuple[str, str]]) -> str:
+    """Return a list of terms with their meanings. Commas part the terms of one entry."""
+    return "\n".join(
+        f"- **{text(term).replace(', ', '**, **')}**: {text(words)}" for term, words in entries
+    )

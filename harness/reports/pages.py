@@ -2,19 +2,20 @@
 
 import difflib
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
 
-from ..contract.figures import Figure
 from ..errors import UsageError
 from ..results import editions, private
 from ..results.boards import Board, boards, in_suite_order
 from ..results.records import Record, folder_of
 from ..support.folders import write_atomically
-from . import drawing, index, leaderboard, suite_page
+from . import drawing, index, latex, leaderboard, suite_page
+from .drawing import Part
 from .looks import looks_of
+from .summary import Sheet
 from .trends import trends
 
 HTML = "index.html"
@@ -24,6 +25,7 @@ BOARD_PAGE = "README.md"  # shown with the board's records by those who host rep
 # The files whose names a user may have taken, and what shows that they are ours.
 SIGNS = {
     PAGE: rb"\A# Leaderboard\s*(\Z|## .*\s+.*Protocol \w{8}\. Ranked by)"
+    rb"|\A# Leaderboard\s+## Across datasets\s[\s\S]*Protocol \w{8}\. Ranked by"
     rb"|\| board +\| dataset +\| trained on",
     HTML: rb'<meta name="generator" content="harness">',
     index.COVER: rb"tEXtSource",
@@ -31,13 +33,14 @@ SIGNS = {
 # The files that are written only while certain records or suites are there, and their signs.
 PASSING_SIGNS = {
     f"figures/*-{'[0-9a-f]' * 8}.png": rb"tEXtSource\0[0-9a-f]{20}",
+    "figures/summary-*.tex": rb"\A% Written by harness",
     index.COVER: SIGNS[index.COVER],
     f"*/{BOARD_PAGE}": rb"The records are the JSON files in this folder\. \[All boards\]\S+\s*\Z",
     "suite-*/overview.md": rb"is a 95% interval\..*\s+## Boards",
     "suite-*/reproduction.md": rb"is a 95% interval\..*\s+## Boards",
 }
 
-Content = str | dict[str, Figure]  # Markdown, or each row's part of a picture
+Content = str | Mapping[str, Part]  # a text, or each row's part of a picture
 
 
 class View(msgspec.Struct, frozen=True):
@@ -113,10 +116,8 @@ def _contents(
     found: list[Board], folder: Path, rank_by: str | None, others: Sequence[Path]
 ) -> dict[str, Content]:
     """Return each page and picture by path. The first page comes last, so its links always work."""
-    records, suites = [run for board in found for run in board.records], editions.read(folder)
-    whole = next((edition.suite for edition in suites.values() if edition.suite.parts), None)
-    for other in others:
-        suites = editions.read(other) | suites
+    records = [run for board in found for run in board.records]
+    suites, whole = editions.read_all([folder, *others]), editions.whole_of(editions.read(folder))
     contents: dict[str, Content] = {trend.path: trend.parts for trend in trends(found, rank_by)}
     link = _own_page if whole else _heading
     for board in found:
@@ -126,15 +127,29 @@ def _contents(
     for name, edition in suites.items():
         if edition.suite.has_page:
             own = boards(edition.select(records))
-            contents[edition.page(name)] = suite_page.render(
-                edition, own, lambda b: f"../{link(b)}"
-            )
+            ranked = suite_page.sheets(name, edition, own)
+            page = suite_page.render(edition, own, ranked, lambda b: f"../{link(b)}")
+            contents |= _files_of(ranked.values()) | {edition.page(name): page}
     if whole:
         found = in_suite_order(found, whole)
-        if cover := index.cover(found, rank_by):
-            contents[index.COVER] = cover
-        return contents | {PAGE: index.render(whole, suites, found, rank_by, link)}
-    return contents | {PAGE: leaderboard.page(found, rank_by)}
+    contents |= _files_of(sheets := leaderboard.sheets_of(found, rank_by))
+    if not whole:
+        return contents | {PAGE: leaderboard.page(found, sheets, rank_by)}
+    if cover := index.cover(found, rank_by):
+        contents[index.COVER] = cover
+    return contents | {PAGE: index.render(whole, suites, found, sheets, rank_by, link)}
+
+
+def _files_of(sheets: Iterable[Sheet]) -> dict[str, Content]:
+    """Return the diagram and the LaTeX of each summary that has several datasets."""
+    files: dict[str, Content] = {}
+    for sheet in sheets:
+        if drawn := sheet.diagram:
+            files |= {
+                f"{sheet.stem}.png": {"": drawn},
+                f"{sheet.stem}.tex": latex.document([sheet]),
+            }
+    return files
 
 
 def _is_private(path: str) -> bool:

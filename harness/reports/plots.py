@@ -1,4 +1,4 @@
-"""Curves, box plots and clouds of points, with matplotlib."""
+"""Curves, box plots, clouds of points and diagrams, with matplotlib."""
 
 import math
 from typing import Any
@@ -6,14 +6,17 @@ from typing import Any
 import matplotlib.figure
 import numpy as np
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, NullLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from ..contract.figures import Boxes, Curves, Points
-from .looks import SECONDS, Looks, short
+from .costs import Cost
+from .diagram import AXIS, INDENT, Diagram
+from .looks import LONGEST_LABEL, NARROW_LABEL, Looks, short
 
 PANELS_ACROSS = 3
 MOST_TICKS = 12
 ALONE = {"linestyle": "", "markersize": 8, "fillstyle": "full"}
+HOLLOW: Any = {"linestyle": "", "markersize": 7, "fillstyle": "none", "markeredgewidth": 1.4}
 LEGEND_LINE, LEGEND_LETTER, LEGEND_HANDLE = 0.23, 0.08, 0.7  # inches
 
 
@@ -41,13 +44,7 @@ def curves(parts: dict[str, Curves], looks: Looks) -> Any:
             elif margins.any():
                 axes.fill_between(*band, color=looks[row]["color"], alpha=0.18, linewidth=0)
             axes.set(xlabel=_plain(part.x_label), title=_plain(name))
-        if axes.get_xlabel() == SECONDS:
-            axes.set_xscale("log")
-            wide = max(places) > 300 * min(places)
-            axes.xaxis.set_major_locator(LogLocator(subs=[1] if wide else [1, 2, 5]))
-            axes.xaxis.set_major_formatter("{x:,g}")
-            axes.xaxis.set_minor_formatter(NullFormatter())
-        elif len(places) <= MOST_TICKS:
+        if len(places) <= MOST_TICKS:
             axes.set_xticks(sorted(places), [f"{x:.4g}" for x in sorted(places)])
     return _with_legend(canvas, styles)
 
@@ -100,19 +97,99 @@ def points(parts: dict[str, Points], looks: Looks) -> Any:
                 axes.plot(x, y, **marks[row], markersize=5, alpha=0.4, markeredgewidth=0)
                 centre = x.mean(), y.mean()
                 axes.plot(*centre, **marks[row], markersize=10, markeredgecolor="white", zorder=3)
+        y_label = first.y_label
         if first.target is not None:
             axes.axhline(first.target, color="0.3", linestyle="--", linewidth=1)
-        axes.set(xlabel=_plain(first.x_label), ylabel=_plain(first.y_label), title=_plain(name))
+            y_label += f" (best at {first.target:g})"
+        axes.set(xlabel=_plain(first.x_label), ylabel=_plain(y_label), title=_plain(name))
         axes.set_xscale("log")
-        low, high = axes.get_xlim()
-        wide = LogLocator(subs=[1] if high > 300 * low else [1, 2, 5])
-        axes.xaxis.set_major_locator(wide if high > 5 * low else MaxNLocator(6))
-        axes.xaxis.set_minor_locator(NullLocator())
-        axes.xaxis.set_major_formatter("{x:,g}")
+        _tick_plainly(axes.xaxis)
     return _with_legend(canvas, marks)
 
 
-BY_KIND: dict[type, Any] = {Curves: curves, Boxes: boxes, Points: points}
+def costs(parts: dict[str, Cost], looks: Looks) -> Any:
+    """Plot scores against times. The names stand in a column, each with a line to its point."""
+    names = sorted(parts, key=lambda name: parts[name].value)
+    first, values = parts[names[0]], np.array([parts[name].value for name in names])
+    labels = [short(name, NARROW_LABEL if first.narrow else LONGEST_LABEL) for name in names]
+    # In inches. A fixed layout is twice as quick, and a folder has one such plot for each board.
+    left, below, fan = 0.85, 0.55, 0.3 if first.narrow else 0.6
+    width, height = 1.7 if first.narrow else 5, max(2.6, 1.4 * LEGEND_LINE * len(names))
+    size = left + width + fan + 0.2 + LEGEND_LETTER * max(map(len, labels)), below + height + 0.1
+    canvas = matplotlib.figure.Figure(size, dpi=100)
+    axes = _panel(canvas, 1, 1, 1)
+    axes.set_position(np.divide([left, below, width, height], [*size, *size]))
+    axes.set(xscale="log", ylabel=_plain(first.y_label))
+    axes.set_xlabel("seconds to fit and evaluate (fewer is better)", loc="left")
+    for name, part in parts.items():
+        axes.plot(part.seconds, part.value, zorder=3, **looks[name] | HOLLOW)
+    axes.margins(0.08)
+    # One poor row must not squeeze the others, nor an exact one, whose score is only rounding.
+    if 1e-6 * abs(np.median(values)) < values[0] < values[-1] / 2:
+        axes.set_yscale("log")
+        _tick_plainly(axes.yaxis)
+    _tick_plainly(axes.xaxis, few=first.narrow)
+    axes.set_ylim(axes.get_ylim())  # a wide interval may leave the panel
+    axes.yaxis.grid(False)
+    points = [(parts[name].seconds, parts[name].value) for name in names]
+    places = (axes.transScale + axes.transLimits).transform(points)  # as shares of the panel
+    levels, end = _spread(places[:, 1], 0.85 * LEGEND_LINE / height), 1 + fan / width
+    beside: Any = {"transform": axes.transAxes, "clip_on": False}
+    for name, label, (x, y), level in zip(names, labels, places, levels, strict=True):
+        part, colour = parts[name], looks[name]["color"]
+        ends = part.value - part.margin, part.value + part.margin
+        axes.vlines(part.seconds, *ends, colour, linewidth=1)
+        line = [x, 1, end - 0.07 / width], [y, y, level]
+        axes.add_artist(Line2D(*line, color=colour, linewidth=0.5, alpha=0.6, **beside))
+        axes.add_artist(Line2D([end], [level], **looks[name] | HOLLOW, **beside))
+        axes.text(end + 0.12 / width, level, _plain(label), va="center", **beside)
+    return canvas
+
+
+def diagram(parts: dict[str, Diagram], looks: Looks) -> Any:
+    """Draw a critical-difference diagram, a little larger than its points say."""
+    (drawn,), scale = parts.values(), 1.25 / 72
+    across = 0.6 * scale if drawn.narrow else 1.3 * scale
+    left, right = (INDENT + LEGEND_LETTER / across * letters for letters in drawn.letters)
+    size = (left + AXIS + right) * across, (drawn.top - drawn.bottom) * scale
+    canvas = matplotlib.figure.Figure(size, dpi=100)
+    axes = canvas.add_axes((0, 0, 1, 1), xlim=(-left, AXIS + right), ylim=(drawn.bottom, drawn.top))
+    axes.set_axis_off()
+    for line in drawn.lines:
+        ends = (line.x, line.x + line.width), (line.y, line.y + line.height)
+        axes.plot(*ends, color="black", linewidth=1.4 * line.thickness, solid_capstyle="butt")
+    for label in drawn.labels:
+        axes.text(label.x, label.y, _plain(label.text), ha=label.side, va="center_baseline")
+    return canvas
+
+
+BY_KIND: dict[type, Any] = {
+    Curves: curves,
+    Boxes: boxes,
+    Points: points,
+    Cost: costs,
+    Diagram: diagram,
+}
+
+
+def _spread(heights: Any, gap: float) -> Any:
+    """Move rising heights as little as possible, so that they are `gap` apart and within 0 to 1."""
+    from scipy.optimize import isotonic_regression
+
+    steps = gap * np.arange(len(heights))
+    return isotonic_regression(heights - steps).x.clip(0, 1 - steps[-1]) + steps
+
+
+def _tick_plainly(axis: Any, few: bool = False) -> None:
+    """Label a logarithmic axis with a few plain numbers."""
+    low, high = axis.get_view_interval()
+    wide = LogLocator(subs=[1] if high > (20 if few else 100) * low else [1, 2, 5])
+    wide.set_params(numticks=4 if few else 9)
+    axis.set_major_locator(
+        wide if high > 5 * low else MaxNLocator(3 if few else 7, steps=[1, 2, 5, 10])
+    )
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter("{x:,g}")
 
 
 def _canvas(width: float, height: float) -> Any:

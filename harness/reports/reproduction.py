@@ -9,7 +9,8 @@ from ..results.boards import Board
 from ..results.records import Record
 from ..results.statistics import over_seeds, telling_gap
 from ..results.suites import Published, PublishedTable
-from .markdown import number, table, text, with_margin
+from .digits import number, with_margin
+from .markdown import table, text
 
 
 @dataclass(frozen=True)

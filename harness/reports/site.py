@@ -21,13 +21,13 @@ def publish(own: list[Record], sources: Sources, out: Path, view: View) -> str:
 def disagreements(own: list[Record], sources: Sources, out: Path, view: View) -> list[str]:
     """Return lines that say how the pages in `out` differ from what `publish` would leave."""
     records, others = _inputs(own, sources, view)
-    return pages.disagreements(records, out, view.rank_by, others) + stale_html(own, out)
+    return pages.disagreements(records, out, view.rank_by, others) + stale_html(own, sources, out)
 
 
-def stale_html(own: list[Record], out: Path) -> list[str]:
+def stale_html(own: list[Record], sources: Sources, out: Path) -> list[str]:
     """Return a line that names a folder's HTML page, if it has one and that is stale."""
     path = out / pages.HTML
-    return [f"{path} is out of date."] if html.is_stale(path, own) else []
+    return [f"{path} is out of date."] if html.is_stale(path, own, sources) else []
 
 
 def _inputs(own: list[Record], sources: Sources, view: View) -> tuple[list[Record], Sequence[Path]]:

@@ -12,8 +12,11 @@ from ..results.gate import ALSO_JUDGED
 from ..results.statistics import mean_and_margin
 from ..support.folders import slug
 from ..support.hashing import digest
+from .verdicts import which_is_better
 
 NUMBER = re.compile(r"\d+")
+# By convention, a task that is named after a way of going missing ends in the percentage missing.
+RATE = re.compile(r"(.*-)?(dropout|outage|blackout|mn?ar)-N")
 SAME = ("task_version", "split", "examples", "train_limit", "train_task", "data", "levels")
 
 
@@ -54,7 +57,8 @@ def _axis(tasks: list[str]) -> tuple[str, str, list[float]] | None:
     marks = iter(varies)
     family = NUMBER.sub(lambda number: "N" if next(marks) else number[0], tasks[0])
     if all(len(set(own)) == 1 for own in varying):
-        label, places = f"N in {family}", [float(own[0]) for own in varying]
+        label = "the missing rate, in %" if RATE.fullmatch(family) else f"N in {family}"
+        places = [float(own[0]) for own in varying]
     elif family.endswith("NxN") and sum(varies) == 2:
         family = f"{family[:-3]}HxW"
         label, places = f"H times W in {family}", [float(math.prod(own)) for own in varying]
@@ -74,11 +78,16 @@ def _parts(along: list[tuple[float, Board]], label: str, wanted: str | None) -> 
     parts: dict[str, Figure] = {}
     for name, own in points.items():
         metrics = [m for m in (rank_by, ALSO_JUDGED, *added) if all(r.scores(m) for _, r in own)]
-        found = {m: [mean_and_margin(row.scores(m)) for _, row in own] for m in metrics}
+        found = {
+            which_is_better(m, own[0][1].scores(m)[0]): [
+                mean_and_margin(r.scores(m)) for _, r in own
+            ]
+            for m in metrics
+        }
         if found:
             parts[name] = Curves(
                 caption=f"Scores against {label}, with 95% intervals.",
-                x_label=label,
+                x_label=label.removeprefix("the "),
                 x=[place for place, _ in own],
                 # Rounded, so that the last bits of a library do not make the picture another.
                 series={m: [float(f"{v:.6g}") for v, _ in pairs] for m, pairs in found.items()},

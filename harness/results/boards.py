@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
-from ..contract.metrics import Score
+from ..contract.metrics import Estimate, Score
 from ..contract.options import spell
 from ..errors import UsageError, unknown
 from .records import Record
 from .statistics import significant, telling_gap
 from .suites import Suite
 from .versions import outdated, versions
+
+DIGITS = 10  # Scores that agree in so many differ only by the rounding of their arithmetic.
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,10 @@ class Row:
         scores = self.scores(metric)
         return scores[0].loss(self.value(metric)) if scores else float("inf")
 
+    def standing(self, metric: str) -> float:
+        """Return the loss without its last digits, so that rows with equal scores share a rank."""
+        return self.scores(metric)[0].loss(float(f"{self.value(metric):.{DIGITS}g}"))
+
 
 @dataclass(frozen=True, eq=False)
 class Board:
@@ -85,10 +91,19 @@ class Board:
         return first.task + data + (f" of {other}" if other else "")
 
     @property
+    def noun(self) -> str:
+        """What its examples are called, such as "rows"."""
+        in_older_records = "rows" if "columns" in self.first.protocol else "images"
+        return self.first.noun or in_older_records
+
+    @property
+    def split(self) -> str:
+        return str(self.first.protocol.get("split", "test"))
+
+    @property
     def training(self) -> str:
         """What the models learned from, such as "incomplete rows"."""
-        in_older_records = "rows" if "columns" in self.first.protocol else "images"
-        return f"{self.first.train_on} {self.first.noun or in_older_records}"
+        return f"{self.first.train_on} {self.noun}"
 
     @property
     def private(self) -> bool:
@@ -97,7 +112,7 @@ class Board:
     @property
     def conditions(self) -> str:
         first = self.first
-        examples = f"{first.examples:,} {first.protocol.get('split', 'test')} examples"
+        examples = f"{first.examples:,} {self.split} examples"
         if sample := first.protocol.get("sample"):
             examples = f"{first.examples:,} replications with samples of {sample:,} rows"
         elif first.protocol.get("in_sample"):
@@ -216,8 +231,9 @@ def contenders(rows: list[Row], metric: str) -> list[Row]:
 
 
 def ranks(rows: list[Row], metric: str) -> dict[str, int]:
-    """Return each contender's rank by its name. The rows must come best first."""
-    return {row.name: rank for rank, row in enumerate(contenders(rows, metric), 1)}
+    """Return each contender's rank by its name. Equal scores share the better one."""
+    losses = {row.name: row.standing(metric) for row in contenders(rows, metric)}
+    return {name: 1 + sum(other < own for other in losses.values()) for name, own in losses.items()}
 
 
 def leaders(rows: list[Row], metric: str) -> set[str]:
@@ -225,11 +241,17 @@ def leaders(rows: list[Row], metric: str) -> set[str]:
     return {row.name for row in contenders(rows, metric)[:1]} | tied_with_best(rows, metric)
 
 
+def gaps_to_best(rows: list[Row], metric: str) -> dict[str, Estimate]:
+    """Return how far each other contender is behind the best. The rows must come best first."""
+    ranked = contenders(rows, metric)
+    return {r.name: telling_gap(r.scores(metric), ranked[0].scores(metric)) for r in ranked[1:]}
+
+
 def tied_with_best(rows: list[Row], metric: str) -> set[str]:
     """Return the names of the rows that a paired test cannot tell from the best one."""
-    ranked = contenders(rows, metric)
-    gaps = {r.name: telling_gap(r.scores(metric), ranked[0].scores(metric)) for r in ranked[1:]}
-    p_values = {name: gap.p_value() for name, gap in gaps.items() if gap.freedom}
+    p_values = {
+        name: gap.p_value() for name, gap in gaps_to_best(rows, metric).items() if gap.freedom
+    }
     apart = significant(list(p_values.values()))
     return {name for name, told in zip(p_values, apart, strict=True) if not told}
 

@@ -1,6 +1,6 @@
 """What a folder remembers of the suites that ran into it, so as to draw their pages again."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +8,7 @@ import msgspec
 
 from ..errors import UsageError
 from ..support.folders import slug, write_atomically
+from .boards import Board, in_suite_order
 from .published import is_published, on_same_boards
 from .records import Record
 from .suites import Suite
@@ -50,6 +51,30 @@ def read(folder: Path) -> dict[str, Edition]:
         return {}
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise UsageError(f"{path} is damaged ({error}). Delete it; no score is lost.") from None
+
+
+def read_all(folders: Sequence[Path]) -> dict[str, Edition]:
+    """Return the editions of several folders. Of two with one name, the earlier folder's counts."""
+    found: dict[str, Edition] = {}
+    for folder in filter(Path.is_dir, folders):
+        found = read(folder) | found
+    return found
+
+
+def whole_of(editions: dict[str, Edition]) -> Suite | None:
+    """Return the suite that includes others, if there is one."""
+    return next((edition.suite for edition in editions.values() if edition.suite.parts), None)
+
+
+def boards_by_suite(editions: dict[str, Edition], found: list[Board]) -> dict[str, list[Board]]:
+    """Put each board under the first suite that has it, and any others under the empty name."""
+    whole, left, grouped = whole_of(editions), list(found), {}
+    for name in dict.fromkeys([*(whole.parts if whole else ()), *editions]):
+        if edition := editions.get(name):
+            own = {board for board, _ in edition.rows}
+            grouped[name] = in_suite_order([b for b in left if b.first.board in own], edition.suite)
+            left = [board for board in left if board.first.board not in own]
+    return grouped | ({"": left} if left else {})
 
 
 def remember(folder: Path, fresh: dict[str, Edition]) -> None:

@@ -14,7 +14,7 @@ from ..contract.readers import Input
 from ..errors import UsageError, summarise, unknown
 from ..results.editions import Edition
 from ..results.suites import Suite
-from .entrants import options_by_model
+from .entrants import lacking, options_by_model
 from .jobs import Job
 from .readers import Readers, kinds_in
 from .registry import SUITES, installed_suites
@@ -43,11 +43,12 @@ def entries(suite: Suite) -> list[Request]:
 def expand(members: Mapping[str, Suite], request: Request, host: Host) -> list[tuple[str, Request]]:
     """Return a request for each run of these suites, with its suite's name.
 
-    The models, tasks and data that `request` names select among the runs. Its other settings
-    override theirs.
+    The models, tasks and data that `request` names select among the runs. A model that is in none
+    of them joins all that it can do. The request's other settings override theirs.
     """
     host.call(_check_keys, members)
-    every = [entry for suite in members.values() for entry in entries(suite)]
+    joined = _joined_by(_named(request, "model"), members, host)
+    every = [entry for suite in joined.values() for entry in entries(suite)]
     wanted = {axis: _named(request, axis) for axis in SELECTORS if axis in request.given}
     for axis, names in wanted.items():
         known = {name for entry in every for name in _named(entry, axis)}
@@ -55,12 +56,14 @@ def expand(members: Mapping[str, Suite], request: Request, host: Host) -> list[t
             raise unknown(f"{axis} of this suite", missing[0], known)
     overrides = _options(request.part(Models).options, every, host)
 
-    def selected(suite: Suite) -> Iterator[Request]:
-        defaults = _options(suite.defaults.get("options", {}), entries(suite), host)
+    def selected(name: str) -> Iterator[Request]:
+        suite = joined[name]
+        # These are for the suite's own models, though a newcomer's option may have the same name.
+        defaults = _options(suite.defaults.get("options", {}), entries(members[name]), host)
         for entry in entries(suite):
             fields = entry.given | _of_a_grid(request) | {"model": _named(entry, "model")}
             for axis, names in wanted.items():
-                fields[axis] = [name for name in _named(entry, axis) if name in names]
+                fields[axis] = [one for one in _named(entry, axis) if one in names]
             own = _options(entry.part(Models).options, [entry], host)
             fields["options"] = {
                 f"{model}.{key}": value
@@ -71,7 +74,7 @@ def expand(members: Mapping[str, Suite], request: Request, host: Host) -> list[t
             if all(fields[axis] for axis in wanted):
                 yield Request(GRID, **fields)
 
-    if found := [(name, one) for name, suite in members.items() for one in selected(suite)]:
+    if found := [(name, one) for name in members for one in selected(name)]:
         return found
     raise UsageError(f"No run of this suite has that {' and '.join(wanted)} together.")
 
@@ -147,6 +150,33 @@ def load(name: str | Path, included: bool = False) -> Suite:
     plugins = [str(path.parent / plugin) for plugin in suite.plugins]
     plugins += [plugin for part in parts.values() for plugin in part.plugins]
     return msgspec.structs.replace(suite, plugins=plugins, parts=parts)
+
+
+def _joined_by(models: list[str], members: Mapping[str, Suite], host: Host) -> dict[str, Suite]:
+    """Return the suites with runs added for those of these models that none of them has."""
+    joined = dict(members)
+    known = {model for suite in members.values() for model in suite.named("model")}
+    tasks = listed([task for suite in members.values() for task in suite.named("task")])
+    for model in (model for model in models if model not in known):
+        possible = host.call(_tasks_for, model, tasks)
+        for name, suite in members.items():
+            added: list[dict[str, Any]] = []
+            for run, entry in zip(suite.runs, entries(suite), strict=True):
+                own = [task for task in _named(entry, "task") if task in possible]
+                copy = run | {"model": model, "task": own, "options": {}}
+                if own and copy not in added:
+                    added.append(copy)
+            joined[name] = msgspec.structs.replace(suite, runs=joined[name].runs + added)
+    return joined
+
+
+def _tasks_for(runner: Runner, model: str, tasks: list[str]) -> list[str]:
+    """Return those of these tasks for which a model has a method. It must have one for some."""
+    classes = runner.fitter.classes(model)
+    lacks = {t: lacking(classes, model, t, runner.preparer.task(t).needs) for t in tasks}
+    if all(lacks.values()):
+        raise UsageError(f"{lacks[tasks[0]]} It can do no task of this suite.")
+    return [task for task, reason in lacks.items() if not reason]
 
 
 def _is_file(name: str | Path) -> bool:

@@ -62,8 +62,9 @@ def test_records_open_whole():
         assert within(json.loads(path.read_text()), json.loads(record.to_json()))
 
 
-def test_their_page_stands_and_new_runs_are_compared_with_them(cli):
-    assert cli("leaderboard", "--check").returncode == 0
+def test_their_page_is_redrawn_and_new_runs_are_compared_with_them(cli):
+    assert "Redraw them: harness leaderboard" in cli("leaderboard", "--check").stderr
+    assert cli("leaderboard").returncode == cli("leaderboard", "--check").returncode == 0
     harness.run("mean", "inpaint-12x12", seed=[0, 1], limit=20, train_limit=100, out="new")
     result = cli("compare", "results", "new", "--allow-missing")
     judged = [line.split("|")[2:6] for line in result.stdout.splitlines() if "tolerance |" in line]

@@ -13,7 +13,8 @@ from scipy.stats import ttest_ind
 
 import harness
 from harness.cli import commands as main
-from harness.reports import drawing, exports, index, overview
+from harness.reports import drawing, exports, html, index, latex, overview
+from harness.reports.contrasts import Sources
 from harness.reports.leaderboard import render
 from harness.reports.looks import looks_of
 from harness.reports.pages import publish
@@ -178,7 +179,7 @@ class TestLeaderboard:
     def test_a_gallery_shows_each_row_best_first(self, tmp_path):
         rows = [record("b", 2, figures=gallery(0.2)), record("a", 1, figures=gallery(0.6))]
         (link,) = re.findall(r"!\[draws\]\((.*)\)", publish(rows, tmp_path))
-        column = np.asarray(Image.open(tmp_path / link))[:, -20, 0]
+        column = np.asarray(Image.open(tmp_path / link).convert("RGB"))[:, -20, 0]
         assert np.flatnonzero(column == 153).max() < np.flatnonzero(column == 51).min()
 
     @pytest.mark.parametrize(
@@ -435,19 +436,19 @@ def test_a_reference_is_shown_and_wins_nothing():
     made = [record("truth", 0.0, reference=True), record("a", 1.0), record("b", 1.0, noise=0.1)]
     shown = [row[:2] for row in cells(render(made))[1:]]
     assert shown[2] == ["reference", "truth"]
-    assert [rank for rank, _ in shown[:2]] == ["1", "2 †"]
+    assert [rank for rank, _ in shown[:2]] == ["1", "1 †"]
     found = boards(made)
     assert ",,truth,loss," in exports.as_csv(found, None)
-    assert r"truth & 0.0000" in exports.as_latex(found, None)
-    (row,) = cells(index.render(Suite(), {}, found, None, lambda board: "x"))[1:]
-    assert {row[6], row[8]} in ({"a †", "b"}, {"b †", "a"})
+    assert r"truth & 0.0000" in latex.document([], found)
+    (row,) = cells(index.render(Suite(), {}, found, [], None, lambda board: "x"))[1:]
+    assert (row[6], row[8], row[10]) in (("a", "b †", "tied with 1"), ("b", "a †", "tied with 1"))
 
 
 def test_each_suite_on_the_index_orders_its_own_boards():
     made = [record(task=task) for task in ("x", "y")]
     rows = frozenset((run.board, run.row) for run in made)
     editions = {"part": Edition(Suite(runs=[{"task": ["y", "x"]}]), {}, rows)}
-    page = index.render(Suite(), editions, boards(made), None, lambda board: "z")
+    page = index.render(Suite(), editions, boards(made), [], None, lambda board: "z")
     assert [row[0] for row in cells(page)[1:]] == ["[y](z)", "[x](z)"]
 
 
@@ -458,29 +459,6 @@ def test_threads_are_shown_where_rows_had_different_ones():
     assert "threads" not in render([one, replace(one, model="other"), theirs])
     shown = [row[-1] for row in cells(render([one, two, gpu, theirs]))]
     assert shown == ["threads", "1", "2", "GPU", ""]
-
-
-def test_mean_ranks_count_only_the_boards_that_have_every_row():
-    losses = {
-        ("t", "x"): [1, 2, 3],
-        ("t", "y"): [3, 1, 2],
-        ("u", "x"): [1, 1, 2],
-        ("u", "y"): [2, 1],
-    }
-    made = [
-        record(model, loss, task=task, dataset=data, seconds=records.Seconds(loss, 10))
-        for (task, data), own in losses.items()
-        for model, loss in zip("abc", own, strict=False)
-    ]
-    asked = Overview(title="Ranks", metric="loss", columns="ranks")
-    counted, table, _ = overview.blocks(asked, boards(made), lambda board: "x")
-    assert "over 3 of 4 boards" in counted
-    assert cells(table) == [
-        ["model", "mean rank", "t", "u", "leads", "median s", "longest s"],
-        ["b", "1.50", "1.50", "1.50", "2", "11.0", "12.0"],
-        ["a", "1.83", "2.00", "1.50", "2", "11.0", "13.0"],
-        ["c", "2.67", "2.50", "3.00", "0", "12.0", "13.0"],
-    ]
 
 
 def test_an_overview_may_have_a_column_for_each_dataset_and_training():
@@ -551,15 +529,86 @@ class TestNothingGoesStale:
         assert [path.name for path in Path("results/figures").iterdir()] == ["mine-12345678.png"]
 
 
-@pytest.mark.parametrize(
-    ("runs", "why"),
-    [
-        ([record(), record(task="other")], "it takes two rows"),
-        ([record(), record("b", task="other")], "no board has all 2 rows"),
-    ],
-)
-def test_no_mean_rank_is_given_where_nothing_was_compared(runs, why):
-    ranks = Overview(title="Ranks", metric="loss", columns="ranks")
-    (line,) = overview.blocks(ranks, boards(runs), str)
-    assert why in line
-    assert "**" not in "".join(overview.blocks(replace(ranks, columns="tasks"), boards(runs), str))
+def test_an_overview_stresses_nothing_where_nothing_was_compared():
+    asked, runs = Overview(title="Losses", metric="loss"), [record(), record("b", task="other")]
+    assert "**" not in "".join(overview.blocks(asked, boards(runs), str))
+
+
+class TestVerdict:
+    @pytest.mark.parametrize(
+        ("rows", "words"),
+        [
+            (
+                [record("b", 1.01), record("a")],
+                "**a** is best by loss, and a paired test confirms its lead over every other "
+                "row. It leads b by 0.010 ± 0.00",
+            ),
+            ([record("a"), record("b", 1.01)], "Their intervals overlap, but"),
+            (
+                [record("a"), record("b", 1.01), record("c", 1.02, noise=1)],
+                "**a** is best by loss, but a paired test cannot tell it from c (†).",
+            ),
+            ([record("a"), record("b"), record("c", 2)], "**a and b** share the first place by loss."),
+            (
+                [
+                    record(name, metrics={"loss": score(n, examples=1)})
+                    for n, name in enumerate("ab")
+                ],
+                "too few examples to test its lead",
+            ),
+        ],
+    )
+    def test_a_sentence_says_who_is_best_in_markdown_and_html_alike(self, rows, words, monkeypatch):
+        monkeypatch.setattr("harness.reports.costs.points", lambda *_: {})  # slow to draw
+        assert words in (markdown := render(rows))
+        page = html.render(rows, Sources([], dict), None, False)
+        assert words in re.sub("</?strong>", "**", page)
+        assert re.findall(r"<tr>\s*<td data-key[^>]*>(.*)</td>", page) == [
+            rank for rank, _ in ranking(markdown)
+        ]
+
+    def test_a_row_alone_wins_nothing(self):
+        assert "best" not in render([record("a"), record("b", 0, reference=True)])
+
+    @pytest.mark.parametrize(
+        ("losses", "shown"),
+        [
+            ([0.15762, 0.15764, 0.2], ["0.15762", "0.15764", "0.20000"]),
+            ([20.001, 20.004], ["20.001", "20.004"]),
+            ([1e-12, 2e-12], ["1.00e-12", "2.00e-12"]),
+        ],
+    )
+    def test_two_ranks_never_show_the_same_digits(self, losses, shown):
+        rows = [record(f"m{n}", loss) for n, loss in enumerate(losses)]
+        assert [row[2].split()[0] for row in cells(render(rows))[1:]] == shown
+        assert all(digits in latex.document([], boards(rows)) for digits in shown)
+
+    def test_equal_scores_share_a_rank(self):
+        rows = [record("a", 0.3), record("b", 0.1 + 0.2), record("c", 2)]
+        assert [rank.split()[0] for rank, _ in ranking(render(rows))] == ["1", "1", "3"]
+
+
+def test_rows_that_a_figure_leaves_out_are_named(tmp_path):
+    rows = [record(f"m{n}", n + 1, figures=gallery(0)) for n in range(18)]
+    assert "Only the first 16 rows are drawn, and not m16 and m17." in publish(rows, tmp_path)
+
+
+def test_no_two_rows_of_a_crowded_board_share_a_mark():
+    looks = looks_of(boards([record(f"m{n}") for n in range(30)]))
+    assert len({(look["color"], look["marker"]) for look in looks.values()}) == 30
+
+
+def test_a_gallery_keeps_every_colour_and_needs_its_shared_strips_once(tmp_path):
+    strip = harness.png(harness.mosaic(np.linspace(0, 1, 200).reshape(1, 1, 1, 10, 20)))
+    part = harness.Gallery(caption="", shared={"truth": strip}, own=strip)
+
+    def drawn(out, first):
+        rows = [record("a", figures={"x": first}), record("b", 2, figures={"x": part})]
+        return tmp_path / out / re.search(r"!\[x\]\((.*)\)", publish(rows, tmp_path / out))[1]
+
+    whole, slim = drawn("whole", part), drawn("slim", replace(part, shared={}))
+    assert whole.read_bytes() == slim.read_bytes()
+    found, given = (Image.open(file).convert("RGB") for file in (whole, io.BytesIO(strip)))
+    assert {colour for _, colour in given.getcolors()} <= {
+        colour for _, colour in found.getcolors()
+    }

@@ -1,6 +1,7 @@
 """The published records, and the figures that the manual repeats from them."""
 
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -90,6 +91,14 @@ def test_the_published_times_compare_and_no_row_is_of_earlier_code():
     assert not any(board.outdated for board in found)
 
 
+def test_the_folder_is_small_and_holds_no_picture_that_no_page_shows():
+    slimmed = runpy.run_path(str(ROOT / "scripts/slim_boards.py"))["slimmed"]
+    found = boards(harness.read_records(FOLDER))
+    assert not [one.run for b in found for one in slimmed(b)], "Run scripts/slim_boards.py."
+    files = (path for path in FOLDER.rglob("*.*") if path.suffix not in (".pdf", ".pyc"))
+    assert sum(path.stat().st_size for path in files) < 40e6
+
+
 def test_only_rows_of_five_minutes_or_more_have_fewer_than_three_seeds():
     rows = [row for b in boards(harness.read_records(FOLDER)) for row in b.rows(b.first.rank_by)]
     assert min(row.total_seconds for row in rows if len(row.records) < 3) >= 300
@@ -121,10 +130,10 @@ def test_the_readme_shows_every_row_of_the_main_board():
 
 
 def test_the_readme_shows_every_mean_rank_on_tables():
-    ranks = cells(FOLDER / "suite-tables/overview.md", r"[^|]+\| \d\.\d\d ")[:10]
+    ranks = cells(FOLDER / "suite-tables/overview.md", r"\d[^|]*\|[^|]+\| \d+\.\d\d ")[:10]
     shown = cells(ROOT / "README.md", r"`[^|]+\| \d")
     assert len(shown) == 10
-    assert shown == [[line[0], line[1], line[-1]] for line in ranks]
+    assert shown == [[line[1], line[2], line[-1].replace("<0.1", "0.0")] for line in ranks]
 
 
 SUITE = """
@@ -149,7 +158,7 @@ def test_a_suites_page_ranks_among_the_published_rows_and_stays_so(cli):
     cli("leaderboard", "--published", "--out", "site")
 
     assert str(page) in cli("run", "--suite", "mine.toml", "--published").stderr
-    ranks = {line[0]: float(line[1]) for line in cells(page, r"[^|]+\| \d+\.\d\d ")}
+    ranks = {line[1]: float(line[2]) for line in cells(page, r"\d[^|]*\|[^|]+\| \d+\.\d\d ")}
     assert ranks["mean"] > ranks["published: dlt"]
     text = page.read_text("utf-8")
     assert Path("site/suite-mine/overview.md").read_text("utf-8") == text

@@ -82,8 +82,32 @@ def test_names_select_among_the_runs_and_other_arguments_override(run_suite):
     records = run_suite(ROWS, model="learner", seed=3, limit=10, options={"shift": 0.1})
     assert rows(records) == [("learner shift=0.1", 3)]
     assert records[0].examples == 10
-    with pytest.raises(harness.UsageError, match="model of this suite 'wild'"):
-        run_suite(ROWS, model="wild")
+    with pytest.raises(harness.UsageError, match="task of this suite 'strokes'"):
+        run_suite(ROWS, task="strokes")
+
+
+def test_a_model_that_the_suite_lacks_runs_alone_on_all_that_it_can_do(run_suite):
+    suite = ROWS + '[[runs]]\nmodel = "vi-mf"\ntask = "marginal-dispersion"'
+    assert rows(run_suite(suite, model="mean")) == [("mean", 0), ("mean", 1)]
+    with pytest.raises(harness.UsageError, match="Did you mean mean"):
+        run_suite(suite, model="maen")
+    with pytest.raises(harness.UsageError, match="no task of this suite"):
+        run_suite(ROWS, model="vi-mf")
+
+
+def test_a_newcomer_takes_the_options_of_the_call_and_none_of_the_suites(run_suite):
+    suite = ROWS.replace("options.coin.p", "options.p")
+
+    class Mine(harness.Model):
+        p: float = 0.5
+
+        def predict(self, images, ctx):
+            return images.scaled() * 0 + self.p
+
+    assert {row for row, _ in rows(run_suite(suite, model=Mine))} == {"Mine"}
+    assert {row for row, _ in rows(run_suite(suite, model=Mine, options={"p": 0}))} == {
+        "Mine p=0.0"
+    }
 
 
 @pytest.mark.parametrize(
