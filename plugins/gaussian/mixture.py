@@ -4,6 +4,7 @@ As in Yu, Sapiro and Mallat, "Solving Inverse Problems with Piecewise Linear Est
 """
 
 import functools
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,9 +19,11 @@ from scipy.special import softmax
 import harness
 
 from ..shared.pixels import flat
+from . import windows
 from .images import Floats, ImageGaussian
 
-MOST_VALUES = 1024  # of an image
+MOST_VALUES = 1024  # of a Gaussian. A larger image is taken in windows.
+LONGEST_SIDE, MOST_CHANNELS = 256, 64
 MOST_EXAMPLES = 60_000
 CONTRASTS = 0.15, 0.3, 0.6, 0.85  # quantiles. Images below the second are flat, with no direction.
 PRIOR_EXAMPLES = 100  # imagined for each class, like the average image but for their contrast
@@ -39,13 +42,22 @@ class Mixture(harness.Model):
     offsets: Floats  # (class,): the log of each one's share and of its normalising constant
 
     def accept(self, train: harness.Images) -> None:
-        if (values := train.values[0].size) > MOST_VALUES:
+        channels, rows, columns = train.values.shape[1:]
+        if train.values[0].size <= MOST_VALUES:
+            return
+        if max(rows, columns) > LONGEST_SIDE:
             raise harness.UsageError(
-                f"It takes images of up to {MOST_VALUES:,} values, and these have {values:,}. "
-                "Give --tile 12."
+                f"It takes images of up to {LONGEST_SIDE} pixels a side, and these are "
+                f"{rows}x{columns}. Give --tile 12."
+            )
+        if channels > MOST_CHANNELS:
+            raise harness.UsageError(
+                f"It takes up to {MOST_CHANNELS} channels, and these images have {channels}."
             )
 
     def fit(self, train: harness.Images, ctx: harness.Context) -> None:
+        if size := _window_size(train):
+            train = windows.sampled(train, size, MOST_EXAMPLES, ctx.rng)
         shades = _complete(train[ctx.rng.permutation(len(train))[:MOST_EXAMPLES]], ctx)
         self.mean = flat(shades).mean(0, float)
         centred = shades - self.mean.reshape(shades.shape[1:]).astype(np.float32)
@@ -62,20 +74,20 @@ class Mixture(harness.Model):
         self.offsets = np.log(counts) + np.linalg.slogdet(self.precisions)[1] / 2
 
     def predict(self, images: harness.Images, ctx: harness.Context) -> Floats:
-        filled = flat(images.scaled()).astype(float)
-        for image, hidden, weights, means, _ in self._posteriors(images):
-            filled[image, hidden] = weights @ means
-        return filled.clip(0, 1).reshape(images.values.shape)
+        if size := _window_size(images):
+            return windows.filled(images, size, self._means)
+        return self._means(images.scaled(), images.observed)
 
     def sample(self, images: harness.Images, draws: int, ctx: harness.Context) -> NDArray[np.uint8]:
-        filled = flat(images.scaled())[None].repeat(draws, 0)
-        noise, uniform = ctx.rng.standard_normal(filled.shape), ctx.rng.random(filled.shape[:2])
-        for image, hidden, weights, means, roots in self._posteriors(images):
-            for draw, chosen in enumerate(weights.cumsum()[:-1].searchsorted(uniform[:, image])):
-                shaped = dtrtrs(roots[chosen], noise[draw, image, hidden], lower=True, trans=1)[0]
-                filled[draw, image, hidden] = means[chosen] + shaped
-        levels = np.rint(filled.clip(0, 1) * (images.levels - 1)).astype(np.uint8)
-        return levels.reshape(draws, *images.values.shape)
+        if not (size := _window_size(images)):
+            return images.as_draw(self._draws(images.scaled(), images.observed, draws, ctx.rng))
+
+        def draw(shades: NDArray[Any], observed: harness.Mask) -> NDArray[Any]:
+            return self._draws(shades, observed, 1, ctx.rng)[0]
+
+        # An image's draws are side by side, since they share their holes and so their factors.
+        drawn = windows.filled(images[np.arange(len(images)).repeat(draws)], size, draw)
+        return images.as_draw(drawn.reshape(-1, draws, *drawn.shape[1:]).swapaxes(0, 1))
 
     def save(self, folder: Path) -> None:
         state = {"mean": self.mean, "precisions": self.precisions, "offsets": self.offsets}
@@ -84,7 +96,26 @@ class Mixture(harness.Model):
     def load(self, folder: Path) -> None:
         vars(self).update(load_file(Path(folder, "model.safetensors")))
 
-    def _posteriors(self, images: harness.Images) -> Iterator[tuple[int, Any, Floats, Floats, Any]]:
+    def _means(self, shades: NDArray[Any], observed: harness.Mask) -> Floats:
+        filled = flat(shades).astype(float)
+        for image, hidden, weights, means, _ in self._posteriors(flat(shades), flat(observed)):
+            filled[image, hidden] = weights @ means
+        return filled.clip(0, 1).reshape(shades.shape)
+
+    def _draws(
+        self, shades: NDArray[Any], observed: harness.Mask, draws: int, rng: np.random.Generator
+    ) -> NDArray[Any]:
+        filled = flat(shades)[None].repeat(draws, 0)
+        noise, uniform = rng.standard_normal(filled.shape), rng.random(filled.shape[:2])
+        for image, hidden, weights, means, roots in self._posteriors(flat(shades), flat(observed)):
+            for draw, chosen in enumerate(weights.cumsum()[:-1].searchsorted(uniform[:, image])):
+                shaped = dtrtrs(roots[chosen], noise[draw, image, hidden], lower=True, trans=1)[0]
+                filled[draw, image, hidden] = means[chosen] + shaped
+        return filled.clip(0, 1).reshape(draws, *shades.shape)
+
+    def _posteriors(
+        self, shades: NDArray[Any], observed: harness.Mask
+    ) -> Iterator[tuple[int, Any, Floats, Floats, Any]]:
         """Yield each image with a hole, its hidden places, and some weights, means and roots.
 
         Those belong to the classes that fit best once the Gaussian of all images fills the hole.
@@ -101,8 +132,7 @@ class Mixture(harness.Model):
             root = factored(int(number), hidden.tobytes())
             return root, dpotrs(root, pull, lower=True)[0]
 
-        observed = flat(images.observed)
-        filled = (flat(images.scaled()) - self.mean) * observed
+        filled = (shades - self.mean) * observed
         holes = {
             int(row): np.flatnonzero(~observed[row]) for row in np.flatnonzero(~observed.all(1))
         }
@@ -119,6 +149,15 @@ class Mixture(harness.Model):
             evidence = fits[best, row] + (own * shifts).sum(1) / 2 - volumes
             weights = softmax(evidence / max(observed[row].sum() / VALUES_PER_NAT, 1))
             yield row, hidden, weights, self.mean[hidden] + filled[row, hidden] - shifts, roots
+
+
+def _window_size(images: harness.Images) -> tuple[int, int] | None:
+    """Return the rows and columns of a window, or None if the images are taken whole."""
+    channels, rows, columns = images.values.shape[1:]
+    if channels * rows * columns <= MOST_VALUES:
+        return None
+    side = math.isqrt(MOST_VALUES // channels)
+    return min(side, rows), min(side, columns)
 
 
 def _complete(train: harness.Images, ctx: harness.Context) -> NDArray[np.float32]:
