@@ -16,15 +16,14 @@ class Restorer(Backbone):
     """A U-Net that gives a distribution over the levels of each wanted value."""
 
     def __init__(self, channels: int, rows: int, columns: int, levels: int, width: int) -> None:
-        super().__init__(2, channels, rows, columns, levels, width)
+        super().__init__(2 * channels, channels, rows, columns, levels, width)
         self.neck = nn.Linear(width, HEAD_WIDTH)
         self.register_buffer("basis", _basis(levels), persistent=False)
         self.head = zeroed(nn.Linear(HEAD_WIDTH, channels * CELL**2 * min(levels, MOST_KNOTS)))
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def matrices(self) -> list[Tensor]:
-        """Return the weights that map features to features."""
-        return [one for one in (*self.body.parameters(), self.neck.weight) if one.ndim > 1]
+        return [*super().matrices(), self.neck.weight]
 
     def forward(self, shades: Tensor, shown: Tensor, wanted: Tensor) -> Tensor:
         """Return logits by (wanted value, level). The inputs are (image, channel, row, column)."""

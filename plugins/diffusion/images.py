@@ -1,5 +1,6 @@
 """`masked-diffusion` for images."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -12,9 +13,10 @@ from torch import Tensor
 
 import harness
 
-from ..shared.neural.holes import SAMPLED, for_training, rarities
+from ..shared.neural.blender import Blender
+from ..shared.neural.holes import SAMPLED, Lessons
 from ..shared.neural.muon import with_adam
-from ..shared.neural.storage import restore, store
+from ..shared.neural.storage import holds, restore, store
 from ..shared.neural.training import (
     BatchSize,
     Epochs,
@@ -29,6 +31,7 @@ from ..shared.neural.training import (
 from .image_restorer import Restorer
 
 USUAL_EPOCHS = 10
+FEWEST_STEPS = 8  # of an epoch
 MOMENTUM, WEIGHT_DECAY = 0.85, 0.05
 WHOLE_HOLES = 0.6  # the share of second holes that stay closed, as a first step meets them
 RANKED_WEIGHT = 30  # of the ranked probability score, against the cross-entropy
@@ -46,40 +49,49 @@ class ImageDiffusion(harness.Model):
 
     handles = (harness.Images,)
     query_options = ("steps",)
-    network: Restorer
-    mixing: NDArray[np.float64]  # (channel, channel): of the noise behind a draw
+    network: Restorer | Blender  # the second is for photographs, and brings its own noise
+    mixing: NDArray[np.float64]  # (channel, channel): of the noise behind a `Restorer`'s draw
     neighbourly: float  # the weight of an adjacent pixel's noise
 
     def accept(self, train: harness.Images) -> None:
         check_values(train)
 
     def fit(self, train: harness.Images, ctx: harness.Context) -> None:
-        channels, rows, columns = train.values.shape[1:]
-        network = Restorer(channels, rows, columns, train.levels, self.width)
+        lessons, (channels, rows, columns) = Lessons.of(train, ctx), train.values.shape[1:]
+        cls = Blender if lessons.photographs else Restorer
+        self.network = network = cls(channels, rows, columns, train.levels, self.width)
         optimisers = with_adam(
             network.to(ctx.device), network.matrices(), self.learning_rate, MOMENTUM, WEIGHT_DECAY
         )
-        weights, holes = torch.from_numpy(rarities(train)).to(ctx.device), for_training(train, ctx)
         epochs = self.epochs or epochs_for(len(train), USUAL_EPOCHS)
-        size = max(min(self.batch_size, len(train) // 8), 1)  # a small set needs many steps too
+        size = lessons.batch_size(len(train), self.batch_size, FEWEST_STEPS)
         for batch in scheduled_batches(optimisers, len(train), epochs, size, ctx):
-            images = train[batch]
+            images, kept, weights = lessons.cut(train[batch], ctx.rng)
             shades, known = tensors(images, ctx.device)
-            shown = torch.from_numpy(_shown(images, holes, ctx.rng)).to(ctx.device)
+            shown = torch.from_numpy(_shown(images, kept, ctx.rng)).to(ctx.device)
             if not (wanted := known & ~shown).any():
                 continue
-            truth = (shades[wanted] * (train.levels - 1)).round().long()
-            losses = _losses(network(shades, shown, wanted), truth)
+            weighted = wanted * torch.from_numpy(weights).to(ctx.device)
+            if isinstance(network, Blender):
+                loss = network.loss(shades, shown, weighted, ctx.rng)
+            else:
+                truth = (shades[wanted] * (train.levels - 1)).round().long()
+                loss = (_losses(network(shades, shown, wanted), truth) * weighted[wanted]).mean()
             network.zero_grad()
-            (loss := (losses * weights.expand_as(shades)[wanted]).mean()).backward()
+            loss.backward()
             ctx.log(loss=loss)
             for optimiser in optimisers:
                 optimiser.step()
-        self.network = network
-        self._couple(train[ctx.rng.permutation(len(train))[:SAMPLED]], holes, ctx)
+        order = ctx.rng.permutation(len(train))
+        if isinstance(network, Blender):
+            network.calibrate(train, order, lessons.rarity, ctx)
+        else:
+            self._couple(train[order[:SAMPLED]], lessons.holes, ctx)
 
     @torch.no_grad()
     def predict(self, images: harness.Images, ctx: harness.Context) -> NDArray[np.float32]:
+        if isinstance(self.network, Blender):
+            return self.network.predict(images, ctx)
         network, greys = self.network.to(ctx.device), torch.linspace(0, 1, images.levels)
         means = []
         for shades, shown in passes(images, ctx):
@@ -98,12 +110,13 @@ class ImageDiffusion(harness.Model):
 
     def save(self, folder: Path) -> None:
         store(self.network, folder)
-        coupling = {"mixing": self.mixing, "neighbourly": np.array([self.neighbourly])}
-        save_file(coupling, Path(folder, COUPLING))
+        if isinstance(self.network, Restorer):
+            coupling = {"mixing": self.mixing, "neighbourly": np.array([self.neighbourly])}
+            save_file(coupling, Path(folder, COUPLING))
 
     def load(self, folder: Path) -> None:
         """Open a stored fit. One that has no coupling draws a step's values independently."""
-        self.network = restore(Restorer, folder)
+        self.network = restore(Blender if holds(folder, Blender) else Restorer, folder)
         self.mixing, self.neighbourly = np.eye(int(self.network.get_buffer("shape")[0])), 0.0
         if (path := Path(folder, COUPLING)).exists():
             coupling = load_file(path)
@@ -134,23 +147,29 @@ class ImageDiffusion(harness.Model):
         The first few settle what the image shows, so the steps start short. The draws share the
         first step's pass.
         """
-        first = self.network(start, known, ~known).softmax(-1).cumsum(-1)
-        found = []
+        first, found = self._filler(start, known, ~known, levels, rng), []
         for _ in range(draws):
             shades, shown = start.clone(), known
             times = torch.from_numpy(rng.random(start[:, :1].shape, np.float32)).to(start)
             for step, end in enumerate(np.linspace(0, 1, self.steps + 1)[1:] ** 2):
                 due = ~shown & (times < end)
-                totals = (
-                    self.network(shades, shown, due).softmax(-1).cumsum(-1)
-                    if step
-                    else first[due[~known]]
-                )
-                uniform = self._uniform(start, rng)[due]
-                shades[due] = (totals[:, :-1] <= uniform[:, None]).sum(-1) / (levels - 1)
+                fill = self._filler(shades, shown, due, levels, rng) if step else first
+                shades[due] = fill(due) / (levels - 1)
                 shown = shown | due
             found.append((shades * (levels - 1)).round().byte().cpu())
         return torch.stack(found)
+
+    def _filler(
+        self, shades: Tensor, shown: Tensor, wanted: Tensor, levels: int, rng: np.random.Generator
+    ) -> Callable[[Tensor], Tensor]:
+        """Run the network, and return a function that draws the levels of some wanted values."""
+        if isinstance(network := self.network, Blender):
+            mean, features = network(shades, shown)
+            return lambda due: (
+                network.draw(mean, features, 1, rng)[0][due].clamp(0, 1) * (levels - 1)
+            ).round()
+        totals = network(shades, shown, wanted).softmax(-1).cumsum(-1)[:, :-1]
+        return lambda due: (totals[due[wanted]] <= self._uniform(shades, rng)[due][:, None]).sum(-1)
 
     def _uniform(self, like: Tensor, rng: np.random.Generator) -> Tensor:
         """Return uniform numbers that are correlated among a pixel's channels and neighbours.
@@ -172,13 +191,11 @@ class ImageDiffusion(harness.Model):
         )
 
 
-def _shown(
-    images: harness.Images, holes: harness.Corruption, rng: np.random.Generator
-) -> harness.Mask:
+def _shown(images: harness.Images, kept: harness.Mask, rng: np.random.Generator) -> harness.Mask:
     """Return the pixels that stay. Some second holes are partly open, as later steps meet them."""
     count, _, *size = images.values.shape
     opened = rng.random((count, 1, 1, 1)) ** 2 * (rng.random((count, 1, 1, 1)) > WHOLE_HOLES)
-    return images.observed & (holes(images, rng) | (rng.random((count, 1, *size)) < opened))
+    return images.observed & (kept | (rng.random((count, 1, *size)) < opened))
 
 
 def _losses(logits: Tensor, truth: Tensor) -> Tensor:

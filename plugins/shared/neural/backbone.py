@@ -17,7 +17,7 @@ COARSEST_SIDE = 4
 
 
 class Backbone(Sized):
-    """The body of an image network, which takes `planes` input maps for each channel."""
+    """The body of an image network, which takes `planes` input maps."""
 
     def __init__(
         self, planes: int, channels: int, rows: int, columns: int, levels: int, width: int
@@ -25,10 +25,14 @@ class Backbone(Sized):
         super().__init__(channels, rows, columns, levels, width)
         self.padding = 0, -columns % CELL, 0, -rows % CELL
         grid = math.ceil(rows / CELL), math.ceil(columns / CELL)
-        self.stem = nn.Conv2d(planes * channels, width, 2 * CELL, CELL, CELL // 2)
+        self.stem = nn.Conv2d(planes, width, 2 * CELL, CELL, CELL // 2)
         self.place = nn.Parameter(torch.zeros(width, *grid))
         depth = max(math.ceil(math.log2(max(grid) / COARSEST_SIDE)), 1)
         self.body = _Stage([width * min(stage + 1, 3) for stage in range(depth + 1)], blocks=1)
+
+    def matrices(self) -> list[Tensor]:
+        """Return the weights that map features to features."""
+        return [one for one in self.body.parameters() if one.ndim > 1]
 
     def cells(self, *planes: Tensor) -> Tensor:
         inputs = functional.pad(torch.cat(planes, 1), self.padding)

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import torch
+from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import nn
 
@@ -23,7 +24,13 @@ N = TypeVar("N", bound=Sized)
 
 def store(network: Sized, folder: Path) -> None:
     state = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
-    save_file(state, Path(folder, FILE))
+    save_file(state, Path(folder, FILE), {"network": type(network).__name__})
+
+
+def holds(folder: Path, cls: type[Sized]) -> bool:
+    """Return whether the stored network says that it is of this class."""
+    with safe_open(Path(folder, FILE), "pt") as file:
+        return bool(file.metadata() == {"network": cls.__name__})
 
 
 def restore(cls: type[N], folder: Path) -> N:

@@ -55,10 +55,10 @@ def test_second_holes_only_hide_more(ctx):
     complete = harness.Images(np.ones((200, 1, 8, 8), int))
     holed = complete.keep(hole(complete, ctx.rng, 3, 3))
     top = harness.Context(ctx.rng, corruption=lambda images, rng: np.arange(8)[:, None] > 1)
-    shown = _shown(holed, harness.second_holes(holed), ctx.rng)
+    shown = _shown(holed, harness.second_holes(holed)(holed, ctx.rng), ctx.rng)
     assert not (shown & ~holed.observed).any()
     assert 4 < (holed.observed & ~shown).sum() / 200 < 9
-    shown = _shown(complete, harness.second_holes(complete, top.corruption), ctx.rng)
+    shown = _shown(complete, top.corruption(complete, ctx.rng), ctx.rng)
     assert shown[:, :, 2:].all()
     assert shown[:, :, :2].mean() < 0.3
 
