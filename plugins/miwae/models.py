@@ -15,6 +15,7 @@ from torch import Tensor, nn
 import harness
 
 from ..shared.coding import keeps_columns
+from ..shared.neural.holes import with_wide_gaps
 from ..shared.neural.storage import restore, store
 from ..shared.neural.training import BatchSize, Epochs, PeakRate, epochs_for, scheduled_batches
 from ..shared.options import Positive
@@ -68,13 +69,17 @@ class Miwae(harness.Model):
             batch = train[rows]
             if holes:
                 batch = batch.keep(holes(train[np.roll(rows, 1)], ctx.rng))
-            log_weights, _ = network.weigh(batch, self.particles, ctx)
+            log_weights, _ = network.weigh(self._shown(batch, ctx), self.particles, ctx)
             bound = log_weights.logsumexp(1) - math.log(self.particles)
             optimiser.zero_grad()
             (loss := -bound.mean()).backward()
             ctx.log(loss=loss)
             nn.utils.clip_grad_norm_(network.parameters(), 1.0)
             optimiser.step()
+
+    def _shown(self, batch: Any, ctx: harness.Context) -> Any:
+        """Return what a training step sees of a batch."""
+        return batch
 
     @torch.no_grad()
     def predict(self, data: Any, ctx: harness.Context) -> NDArray[Any]:
@@ -121,6 +126,13 @@ class ImageMiwae(Miwae):
     def fit(self, train: harness.Images, ctx: harness.Context) -> None:
         self.network = Autoencoder(train.values[0].size, train.levels, self.width, self.latent)
         self._train(train, self.epochs or epochs_for(len(train), USUAL_EPOCHS), ctx)
+
+    def _shown(self, batch: harness.Images, ctx: harness.Context) -> harness.Images:
+        """Give some images wide gaps, for which the encoder must learn to propose widely.
+
+        Otherwise it takes such a gap for black, and proposes a few codes that depend on the seed.
+        """
+        return batch.keep(with_wide_gaps(batch.observed, ctx.rng))
 
     def save(self, folder: Path) -> None:
         store(self.network, folder)

@@ -57,6 +57,7 @@ def test_complete_images_teach_it_holes_and_not_the_bias_of_the_corruption(ctx):
     images = harness.Images(ctx.rng.integers(2, size=(500, 1, 4, 4)))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Autoencoder, "weigh", lambda *given: seen.append(given[1]) or weigh(*given))
+        patch.setattr("harness_plugins.shared.neural.holes.WIDE_SHARE", 0)
         ImageMiwae(width=8, epochs=1).fit(images, harness.Context(ctx.rng, corruption=hide_white))
     values = np.concatenate([batch.values[batch.observed] for batch in seen])
     assert values.size / images.values.size == pytest.approx(0.6, abs=0.03)
@@ -73,3 +74,17 @@ def test_it_learns_to_fill_holes_without_a_complete_image(ctx, levels):
     model.fit(shown[:600], ctx)
     errors = np.square(model.predict(shown[600:], ctx) - truth[600:].scaled())
     assert errors[~shown[600:].observed].mean() < 0.03
+
+
+def test_a_blank_image_gets_draws_of_every_kind(ctx):
+    """Each image has one white row of four. A gap reaches the encoder as black."""
+    truth = harness.Images(
+        np.eye(4, dtype=int)[ctx.rng.integers(4, size=600), None, :, None].repeat(8, 3)
+    )
+    torch.manual_seed(0)
+    model = ImageMiwae(
+        width=32, latent=4, epochs=15, batch_size=32, learning_rate=0.01, proposals=1
+    )
+    model.fit(truth.keep(hole(truth, ctx.rng, 1, 2)), ctx)
+    rows = model.sample(truth.keep(np.False_), 1, ctx)[0, :, 0].sum(2).argmax(1)
+    assert np.bincount(rows, minlength=4) / len(rows) == pytest.approx(0.25, abs=0.1)
