@@ -35,10 +35,14 @@ class Count(TorchDispatchMode):
     def __torch_dispatch__(self, function, types, arguments=(), keywords=None):
         result = function(*arguments, **(keywords or {}))
         self.operations += not (function.is_view or "view" in function.__name__)
-        for tensor in filter(torch.is_tensor, tree_leaves(result)):
-            self.alive[tensor.untyped_storage()] = tensor.untyped_storage().nbytes()
-        self.peak = max(self.peak, sum(self.alive.values()))
+        self.note(result)
         return result
+
+    def note(self, result):
+        for tensor in filter(torch.is_tensor, tree_leaves(result)):
+            if tensor.is_meta:
+                self.alive[tensor.untyped_storage()] = tensor.untyped_storage().nbytes()
+        self.peak = max(self.peak, sum(self.alive.values()))
 
 
 def step(shape, levels):

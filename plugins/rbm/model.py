@@ -25,6 +25,7 @@ FREE_SHARE = 0.1  # of a batch's negative examples, from chains that see no data
 MOST_SWEEPS = 15
 RESTART_RATE = 1 / MOST_SWEEPS  # so that those chains are about as long as the sampler's
 GROUP = 16  # images that are sampled together
+NUMBERS_PER_SWEEP = 2**26  # of all the chains that run together, which bounds a query's memory
 MOST_WEIGHTS = 2**27
 MOST_STATES = 2**20  # pixels times levels: a sweep holds a probability for each, in every chain
 
@@ -88,22 +89,29 @@ class RestrictedBoltzmann(harness.Model):
 
     def sample(self, images: harness.Images, draws: int, ctx: harness.Context) -> NDArray[np.uint8]:
         machine = self.machine.to(ctx.device)
-        observed, visible = _start(machine, images)
-        completed = visible.repeat(draws, 1, 1)  # (draw, image, pixel)
+        per_chain = machine.level_bias.numel() + len(machine.weights)
+        step = max(NUMBERS_PER_SWEEP // (GROUP * per_chain), 1)
+        counts = (min(step, draws - done) for done in range(0, draws, step))
+        return np.concatenate([self._drawn(machine, images, count, ctx.rng) for count in counts])
+
+    def _drawn(
+        self, machine: Machine, images: harness.Images, draws: int, rng: np.random.Generator
+    ) -> NDArray[np.uint8]:
+        completed = np.empty((draws, len(images), images.values[0].size), np.uint8)
         # A stream for each image, so that its draws do not depend on the group that it falls in.
-        streams = ctx.rng.spawn(len(images))
+        streams = rng.spawn(len(images))
         # Images with nearby holes go together: a group pays only for pixels that one of them hides.
         first_hidden = images.observed.reshape(len(images), -1).argmin(1)
+        order = first_hidden.argsort(kind="stable")
         # What is known soon reaches a small hole's middle. After that, chains only drift.
         sizes = (1 - images.observed.mean((1, 2, 3))) ** (2 / 3)
         sweeps = np.full(len(images), self.sweeps or (MOST_SWEEPS * sizes).round().clip(3))
-        for rows in torch.from_numpy(first_hidden.argsort(kind="stable")).split(GROUP):
+        for rows in np.split(order, range(GROUP, len(order), GROUP)):
+            observed, visible = _start(machine, images[rows])
             own = [streams[row] for row in rows]
-            completed[:, rows] = gibbs(
-                machine, completed[:, rows], observed[rows], sweeps[rows.numpy()], own
-            )
-        levels = (completed * machine.top_level).round().byte()
-        return levels.cpu().numpy().reshape(draws, *images.values.shape)
+            shades = gibbs(machine, visible.repeat(draws, 1, 1), observed, sweeps[rows], own)
+            completed[:, rows] = (shades * machine.top_level).round().byte().cpu().numpy()
+        return completed.reshape(draws, *images.values.shape)
 
     def save(self, folder: Path) -> None:
         save_file(vars(self.machine.to("cpu")), Path(folder, "model.safetensors"))

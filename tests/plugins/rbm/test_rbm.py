@@ -118,3 +118,12 @@ def test_declines_images_too_large_for_memory(side, levels, advice):
     images = harness.Images(np.zeros((1, 3, side, side), int), levels=levels)
     with pytest.raises(harness.UsageError, match=f"fewer {advice}"):
         RestrictedBoltzmann().accept(images)
+
+
+def test_draws_that_are_taken_in_parts_are_all_different(ctx, monkeypatch):
+    images = harness.Images(ctx.rng.integers(2, size=(20, 1, 4, 4)), np.arange(4) > 1)
+    (model := RestrictedBoltzmann(units=8, epochs=1)).fit(images, ctx)
+    monkeypatch.setattr("harness_plugins.rbm.model.NUMBERS_PER_SWEEP", 2 * 16 * (2 * 16 + 8))
+    draws = model.sample(images, 5, ctx)
+    assert len(np.unique(draws, axis=0)) == 5
+    assert np.array_equal(draws * images.observed, np.broadcast_to(images.values, draws.shape))
