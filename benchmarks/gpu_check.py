@@ -1,9 +1,10 @@
-"""Runs every torch model on a GPU, and prints a table for a bug report. It needs no network.
+"""Trains every torch model on a GPU and on the CPU, and prints a table for a bug report.
 
     python benchmarks/gpu_check.py [DEVICE]
 
 It uses the torch of the active environment, and this checkout whether or not it is installed. It
-exits with 1 if a model fails or disagrees with the CPU. A missed speed target is only shown.
+needs no network. It exits with 1 if a model fails, learns less than on the CPU, or answers
+otherwise than there. A missed speed target is only shown.
 """
 
 import importlib.util
@@ -14,125 +15,148 @@ import time
 from functools import partial
 from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
-for name, folder in {
-    "harness": "harness",
-    "harness_plugins": "plugins",
-    "harness_tasks": "tasks",
-}.items():
-    spec = importlib.util.spec_from_file_location(name, ROOT / folder / "__init__.py")
-    sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(sys.modules[name])
+PACKAGES = {"harness": "harness", "harness_plugins": "plugins", "harness_tasks": "tasks"}
+if __name__ == "__main__":
+    for name, folder in PACKAGES.items():
+        start = Path(__file__).parents[1] / folder / "__init__.py"
+        spec = importlib.util.spec_from_file_location(name, start)
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
 
 # ruff: noqa: E402
 import numpy as np
 import torch
 from plain_tree import PlainTree
 from tabulate import tabulate
+from torch_models import torch_models, untrained
 
 import harness
-from harness_plugins.diffusion.images import ImageDiffusion
-from harness_plugins.diffusion.tables import TableDiffusion
 from harness_plugins.latent_trees.capture import Captured
-from harness_plugins.latent_trees.models import DenseLatentTree, QuadTree
+from harness_plugins.latent_trees.models import DenseLatentTree
 from harness_plugins.latent_trees.tree import encode
-from harness_plugins.miwae.models import ImageMiwae, NotMiwae, TableMiwae
 from harness_plugins.mnist import Mnist
-from harness_plugins.one_pass.model import OnePass
-from harness_plugins.rbm.model import RestrictedBoltzmann
-from harness_plugins.tables import Wine
-from harness_plugins.unet.model import UNet
 from harness_tasks.inpainting.holes import Dropout, Hole
 
-FUSED = partial(DenseLatentTree, fused=True)
-OF_IMAGES = {"dlt": DenseLatentTree, "dlt fused": FUSED, "quadtree": QuadTree, "unet": UNet}
-OF_IMAGES |= {"rbm": RestrictedBoltzmann, "miwae": ImageMiwae, "one-pass": OnePass}
-OF_IMAGES |= {"masked-diffusion": ImageDiffusion}
-OF_TABLES = {"masked-diffusion": TableDiffusion, "miwae": TableMiwae, "not-miwae": NotMiwae}
-BATCH, TOLERANCE = 128, 0.02
+EPOCHS = {"images": 1, "table": 40, "series": 20}
+MORE_EPOCHS = {"rbm": 10}  # it starts from each pixel's histogram, which takes a while to beat
+LEAST_GAIN = 0.05  # of the untrained score. With less on the CPU, a fault could not be seen.
+LEAST_SHARE = 0.7  # of the CPU's gain. Rounding sends two fits different ways, so they never match.
+TOLERANCE = 0.02  # between the scores of one fit on the two devices
+BATCH, STEPS_PER_EPOCH, WARM_UP = 128, 469, 10
 
 
-def seconds(work):
-    finish = torch.cuda.synchronize if torch.cuda.is_available() else lambda: None
-    finish()
-    start = time.perf_counter()
+def now(device):
+    """Read the clock once the device has finished all that it was given."""
+    if device == "cuda":
+        torch.cuda.synchronize()
+    return time.perf_counter()
+
+
+def seconds(work, device):
+    start = now(device)
     work()
-    finish()
-    return time.perf_counter() - start
+    return now(device) - start
 
 
-def on_device(make, task, cases, device):
-    """One epoch there, and then the same model's energy score there and on the CPU."""
-    model, ctx = make(epochs=1), harness.Context(np.random.default_rng(0), device)
-    taken = seconds(partial(model.fit, cases.train, ctx))
-    there, here = (
-        task.evaluate(cases, harness.Examinee(model, device=one)).metrics["energy"].value
-        for one in (device, "cpu")
-    )
-    result = f"fit {taken:.1f} s; energy {there:.4f}, and {here:.4f} on the CPU"
-    return result, "ok" if abs(there - here) <= TOLERANCE * here else "FAILED"
+def cases_of(kind):
+    """Return a task and its cases. Rows are made up, so that no Gaussian fills them untrained."""
+    if kind == "images":
+        digits = Mnist().load(harness.Context())
+        return Hole(), Hole().prepare(harness.Setting(*digits, limit=50, train_limit=2000))
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=1200)
+    rows = np.c_[x, x**2, abs(x), np.cos(2 * x)] + 0.05 * rng.normal(size=(len(x), 4))
+    examples = harness.Table if kind == "table" else harness.Series
+    splits = (harness.Split(examples(part)) for part in np.split(rows, [1000]))
+    return Dropout(rate=25), Dropout(rate=25).prepare(harness.Setting(*splits))
 
 
-def speed(fused, cases, device):
-    """From the steps after the first ten, so that compiling does not count."""
-    stamps = []
+def trains_alike(make, task, cases, device):
+    """Compare what training gains there with what it gains on the CPU, by the energy score."""
+
+    def score(model, where):
+        return task.evaluate(cases, harness.Examinee(model, device=where)).metrics["energy"].value
+
+    def fit(model, where):
+        torch.manual_seed(0)
+        model.fit(cases.train, harness.Context(np.random.default_rng(0), where))
+
+    ours, theirs = make(), make()
+    fit(ours, "cpu")
+    taken = seconds(partial(fit, theirs, device), device)
+    start, here = score(untrained(make(), cases.train), "cpu"), score(ours, "cpu")
+    there, moved = score(theirs, device), score(theirs, "cpu")
+    result = f"fit {taken:.1f} s; energy from {start:.4f} to {there:.4f}, on the CPU to {here:.4f}"
+    if not start - here >= LEAST_GAIN * start:
+        return result, "FAILED: it does not learn on the CPU"
+    if not start - there >= LEAST_SHARE * (start - here):
+        return result, "FAILED: it learns less than on the CPU"
+    if not abs(there - moved) <= TOLERANCE * moved:
+        return result, f"FAILED: the same fit scores {moved:.4f} on the CPU"
+    return result, "ok"
+
+
+def speed(fused, device):
+    """Time the DLT on MNIST, after its first steps so that compiling does not count."""
+    digits, stamps = Mnist().load(harness.Context()), {}
+    train = Hole().prepare(harness.Setting(*digits, limit=1, train_limit=50 * BATCH)).train
 
     def timed(steps, label):
-        for step in steps:
-            if step in (10, len(steps) - 1):
-                stamps.append(time.perf_counter() + seconds(tuple))
+        for number, step in enumerate(steps):
+            if number in (WARM_UP, len(steps) - 1):
+                stamps[number] = now(device)
             yield step
+
+    def median(work, batches):
+        return statistics.median(seconds(partial(work, one), device) for one in batches)
 
     options = {"epochs": 2, "batch_size": BATCH, "objective": "likelihood", "start": "random"}
     model = DenseLatentTree(fused=fused, **options)
-    model.fit(cases.train, harness.Context(np.random.default_rng(0), device, timed))
-    per_epoch = -(-len(cases.train) // BATCH)
-    step = (stamps[1] - stamps[0]) / (2 * per_epoch - 11)
-    batches = encode(cases.train[: 40 * BATCH], device).int().split(BATCH)
+    model.fit(train, harness.Context(np.random.default_rng(0), device, timed))
+    step = (stamps[max(stamps)] - stamps[WARM_UP]) / (max(stamps) - WARM_UP)
+    batches = encode(train[: 2 * WARM_UP * BATCH], device).int().split(BATCH)
     likelihood = model.tree.log_likelihood
     if fused and device != "cpu":
         likelihood = Captured(torch.compile(likelihood, dynamic=False))
+    query, epochs = 1000 * median(likelihood, batches), 100 * STEPS_PER_EPOCH * step
     plain = PlainTree(model.tree.geometry, device)
-    query = 1000 * statistics.median(seconds(partial(likelihood, one)) for one in batches)
-    gain = (
-        statistics.median(seconds(partial(plain.train_step, one.long())) for one in batches) / step
-    )
-    epochs = 100 * per_epoch * step
+    gain = median(plain.train_step, [one.long() for one in batches]) / step
     result = (
         f"100 epochs {epochs:.0f} s (30); likelihood {query:.2f} ms (0.2); {gain:.1f}x plain (3)"
     )
-    return (
-        result,
-        "targets met" if epochs <= 30 and query <= 0.2 and gain >= 3 else "targets missed",
-    )
+    are_met = epochs <= 30 and query <= 0.2 and gain >= 3
+    return result, "targets met" if are_met else "targets missed"
 
 
-def main(device):
-    ctx, rows = harness.Context(), []
-    name = torch.cuda.get_device_name() if device == "cuda" else platform.processor()
-    print(
-        f"Python {platform.python_version()}, torch {torch.__version__}, CUDA {torch.version.cuda}"
-    )
-    print(f"{platform.platform()}, {device} {name}\n")
-    digits, wine = Mnist().load(ctx), Wine().load(ctx)
-    few, whole = (
-        Hole().prepare(harness.Setting(*digits, limit=50, train_limit=n)) for n in (2000, None)
-    )
-    table = Dropout(rate=25).prepare(harness.Setting(*wine))
-    checks = {f"{n}, images": partial(on_device, m, Hole(), few) for n, m in OF_IMAGES.items()}
-    checks |= {f"{n}, table": partial(on_device, m, Dropout(), table) for n, m in OF_TABLES.items()}
-    checks |= {f"speed of dlt{' fused' * on}": partial(speed, on, whole) for on in (False, True)}
+def checks():
+    """Return each check by its name. It takes the device, and gives a result and a verdict."""
+    models = torch_models() | {("dlt fused", "images"): partial(DenseLatentTree, fused=True)}
+    cases, found = {kind: cases_of(kind) for kind in EPOCHS}, {}
+    for (name, kind), cls in models.items():
+        make = partial(cls, epochs=MORE_EPOCHS.get(name, EPOCHS[kind]))
+        found[f"{name}, {kind}"] = partial(trains_alike, make, *cases[kind])
+    return found | {f"speed of dlt{' fused' * on}": partial(speed, on) for on in (False, True)}
+
+
+def report(checks, device):
+    """Print the table, and return whether any check failed."""
+    rows = []
     for what, check in checks.items():
         try:
             rows.append([what, *check(device)])
         except Exception as error:
             rows.append([what, f"{type(error).__name__}: {error}".partition("\n")[0], "FAILED"])
+        print(*rows[-1], sep=": ", file=sys.stderr)  # in case a later one ends the process
     print(tabulate(rows, ["check", "result (target on an H100)", ""], "github"))
-    return any(status == "FAILED" for *_, status in rows)
+    return any(verdict.startswith("FAILED") for *_, verdict in rows)
 
 
 if __name__ == "__main__":
     wanted = sys.argv[1] if sys.argv[1:] else "cuda"
     if wanted == "cuda" and not torch.cuda.is_available():
         sys.exit("torch sees no GPU.")
-    sys.exit(main(wanted))
+    hardware = torch.cuda.get_device_name() if wanted == "cuda" else platform.processor()
+    versions = platform.python_version(), torch.__version__, torch.version.cuda
+    print("Python {}, torch {}, CUDA {}".format(*versions))
+    print(f"{platform.platform()}, {wanted} {hardware}\n")
+    sys.exit(report(checks(), wanted))
