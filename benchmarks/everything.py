@@ -2,7 +2,8 @@
 
     python benchmarks/everything.py [WORD]...
 
-Words choose the rows whose names hold them. Exits with 1 if a target is missed.
+Words choose the rows whose names hold them, and `tiny`, `usual` and `tenfold` choose sizes. Exits
+with 1 if a target is missed.
 """
 
 import contextlib
@@ -35,6 +36,7 @@ from harness_tasks.corruptions import hole
 PLUGIN = str(Path(__file__).with_name("workloads.py").resolve())
 TASKS = {"sample": "inpaint-12x12", "predict": "inpaint-12x12"}
 TASKS |= {"marginals": "marginals", "refine": "refine", "segment": "segment"}
+ROWS_TASKS = {harness.Table: "dropout-25", harness.Series: "outage-20"}
 SCORED = 20  # test images, in a model's row
 MOST_GROWTH = 12  # for ten times the input
 MOST_SHARE = 0.1
@@ -64,35 +66,21 @@ def run_case(
 
 
 def model_cases() -> Iterator[Case]:
-    registry, cases = Registry(), []
+    """A case for each class of each model, in the order of their tasks."""
+    registry, cases = Registry(), {task: [] for task in [*TASKS.values(), *ROWS_TASKS.values()]}
     for name in sorted(registry.entries["model"]):
-        classes, settings = (
-            registry.find("model", name).load_all(),
-            {"environment": {"MODEL": name}},
-        )
-        if classes[0].reference and classes[0].handles == (harness.Table,):
-            continue  # a coverage task's reference does no work of its own
-        task = next(task for method, task in TASKS.items() if hasattr(classes[0], method))
-        if classes[0].handles != (harness.Table,):
-            limit = SCORED if task == "inpaint-12x12" else None
-            cases.append((task, run_case(name, "short", task, limit, **settings)))
-        if harness.Table in classes[-1].handles:
-            table = run_case(
-                f"{name}: table",
-                "short",
-                "dropout-25",
-                500,
-                "rows.csv",
-                prepare=write_table,
-                **settings,
-            )
-            cases.append(("dropout-25", table))
-    return (
-        case
-        for task in dict.fromkeys([*TASKS.values(), "dropout-25"])
-        for own, case in cases
-        if own == task
-    )
+        settings = {"environment": {"MODEL": name}}
+        for cls in registry.find("model", name).load_all():
+            if not (cls.handles and cls.handles[0] in ROWS_TASKS):
+                task = next(task for method, task in TASKS.items() if hasattr(cls, method))
+                limit = SCORED if task == "inpaint-12x12" else None
+                cases[task].append(run_case(name, "short", task, limit, **settings))
+            elif not cls.reference:  # a coverage task's reference does no work of its own
+                kind, task = cls.handles[0].__name__.lower(), ROWS_TASKS[cls.handles[0]]
+                own = {"limit": 500, "dataset": "rows.csv", "prepare": write_table}
+                own = own if kind == "table" else {"dataset": "steps"}
+                cases[task].append(run_case(f"{name}: {kind}", "short", task, **own, **settings))
+    return itertools.chain(*cases.values())
 
 
 def write_records(folder: Path, size: float) -> None:
@@ -250,10 +238,10 @@ def measure(case: Case, size: str, scratch: Path) -> list[tuple[float, int]]:
 
 
 def misses(case: Case, costs: dict[str, list[tuple[float, int]]]) -> Iterator[str]:
-    if (taken := costs[case.sizes[-1]][0][0]) > case.most_seconds:
+    if (taken := max(one[0][0] for one in costs.values())) > case.most_seconds:
         yield f"{case.name} took {taken:.2f} s, over {case.most_seconds} s"
     if (
-        "tenfold" in costs
+        costs.keys() >= {"usual", "tenfold"}
         and (growth := np.divide(costs["tenfold"], costs["usual"]).max()) > MOST_GROWTH
     ):
         yield f"{case.name} grew {growth:.1f} times, over {MOST_GROWTH}"
@@ -265,6 +253,9 @@ def cell(costs: list[tuple[float, int]]) -> str:
 
 
 def main(words: list[str]) -> int:
+    sizes = [size for size in SIZES if size in words] or list(SIZES)
+    words = [word for word in words if word not in SIZES]
+
     def chosen(name: str) -> bool:
         return not words or any(word in name for word in words)
 
@@ -275,12 +266,14 @@ def main(words: list[str]) -> int:
             run_case("", "short", "inpaint-12x12", environment={"MODEL": "dlt"}), "tiny", scratch
         )
         for case in (case for case in [*model_cases(), *command_cases()] if chosen(case.name)):
-            costs = {size: measure(case, size, scratch) for size in case.sizes}
+            costs = {size: measure(case, size, scratch) for size in case.sizes if size in sizes}
+            if not costs:
+                continue
             rows.append([case.name, *(cell(costs.get(size, [])) or "" for size in SIZES)])
             missed += misses(case, costs)
             print(*rows[-1], sep=" | ", file=sys.stderr)
         print(tabulate(rows, ["command / Python", *SIZES], "github"))
-        if chosen("main job"):
+        if chosen("main job") and "usual" in sizes:
             job = "run --task inpaint-12x12 --device cpu --model "
             (whole, _), (own, _) = (
                 measure(Case("", job + model), "usual", scratch)[0]

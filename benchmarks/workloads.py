@@ -26,6 +26,15 @@ class Digits(Mnist):
         return tuple(part[np.tile(np.arange(len(part)), SIZE)] for part in (train, test))
 
 
+class Steps(harness.Dataset):
+    """Seven noisy daily waves, hourly: 20,000 steps at the usual size."""
+
+    def load(self, ctx):
+        rng, hours = np.random.default_rng(0), np.arange(int(20_000 * SIZE))[:, None]
+        waves = np.sin(2 * np.pi * hours / 24 + np.arange(7))
+        return harness.Split(harness.Series(waves + rng.normal(0, 0.3, waves.shape)))
+
+
 class Marginals(WithEvidence):
     trials = int(200 * SIZE)
 
@@ -66,7 +75,7 @@ def cut_short(model: type) -> type:
 
 @harness.hookimpl
 def harness_datasets():
-    return {"digits": Digits}
+    return {"digits": Digits, "steps": Steps}
 
 
 @harness.hookimpl
