@@ -25,8 +25,8 @@ FILE = "series.safetensors"
 
 # By the number of known cells, with the values between them interpolated on a logarithmic scale.
 CELLS = 300, 5000, 60_000, 1_000_000
-UPDATES = 15, 70, 260, 700  # of each network
-WIDTHS = 32, 48, 64, 96
+UPDATES = 15, 70, 260, 450  # of each network
+WIDTHS = 32, 48, 64, 80
 DROPOUTS = 0.3, 0.1, 0.0, 0.0
 
 CELLS_AT_A_TIME = 2**13
@@ -74,7 +74,7 @@ class SeriesDiffusion(harness.Model):
 
     def impute(self, train: harness.Series, count: int, ctx: harness.Context) -> Floats:
         """Each completion has a Gaussian of its own. They all share the networks."""
-        guess, conditional = self.gaussian.conditioned(train, is_training=True)
+        guess, conditional = self.gaussian.conditioned(train)
         marginals = self._marginals(guess, conditional, ctx)
         del conditional  # before each imputation makes its own
         return self.gaussian.completed(

@@ -54,7 +54,7 @@ class Informant:
 
     @classmethod
     def of(cls, gaussian: Autoregression, train: harness.Series) -> Self:
-        guess, conditional = gaussian.conditioned(train, is_training=True)
+        guess, conditional = gaussian.conditioned(train)
         usual = (abs(conditional.surprises()) * guess.known).sum(0) / guess.known.sum(0).clip(1)
         width, lags = len(usual), gaussian.process.calendar.lags
         precision = gaussian.process.grams[

@@ -67,7 +67,7 @@ class Exercises:
             hide = train.holes_for if number % 2 and not train.observed.all() else of_task
             holes = np.broadcast_to(~hide(train, ctx.rng), train.values.shape)
             shown = train.keep(~_thinned(holes, train, ctx.rng))
-            guess, conditional = gaussian.conditioned(shown, is_training=True)
+            guess, conditional = gaussian.conditioned(shown)
             rows, slots = (known & ~guess.known).nonzero()
             clues = Surroundings(informant, guess, conditional).clues(rows, slots)
             parts.append((*clues, values[rows, slots].astype(np.float32), rows))

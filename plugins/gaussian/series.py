@@ -30,7 +30,7 @@ class SeriesGaussian(harness.Model):
         return self.gaussian.completed(guess, self.gaussian.marginals(guess), drawn)
 
     def impute(self, train: harness.Series, count: int, ctx: harness.Context) -> Floats:
-        guess = self.gaussian.conditioned(train, is_training=True)[0]
+        guess = self.gaussian.conditioned(train)[0]
         drawn = self.gaussian.imputations(train, count, ctx)
         return self.gaussian.completed(guess, self.gaussian.marginals(guess), drawn)
 

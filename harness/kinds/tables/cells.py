@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..reading import number_or_text
@@ -43,10 +44,14 @@ class Cells:
         self.typed, self._labels = _stored_numbers(self.distinct), labels
         self.empty: Flags = np.isnan(self.typed)
         self._numbers: dict[str, Floats] = {}
-        if self.distinct.dtype.kind in "iuf" and not labels:  # text takes long, and there is none
-            self._numbers = dict.fromkeys(".,", self.typed)
-        else:
+        # Numbers and times are not turned into text until that is needed, since it takes long.
+        self._has_text = bool(labels) or self.distinct.dtype.kind not in "iufmM"
+        if self._has_text:
             self.empty &= np.asarray(self.texts.array == "", bool)
+        else:
+            self._numbers = dict.fromkeys(".,", self.typed)
+            if self.distinct.dtype.kind in "mM":
+                self.empty = self.distinct.isna().to_numpy()
 
     @cached_property
     def texts(self) -> pd.Series:
@@ -98,7 +103,7 @@ class Cells:
 
     @cached_property
     def has_commas(self) -> bool:
-        return bool(self.texts.str.contains(",", regex=False).any())
+        return self._has_text and bool(self.texts.str.contains(",", regex=False).any())
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -133,9 +138,16 @@ def _stored_numbers(values: pd.Series) -> Floats:
     """Return each value that is stored as a number, and NaN for the others."""
     if values.dtype.kind in "iuf":
         return values.to_numpy(float, na_value=np.nan)
-    if isinstance(values.dtype, pd.StringDtype):
+    if isinstance(values.dtype, pd.StringDtype) or values.dtype.kind in "mM":
         return np.full(len(values), np.nan)
     return np.array([value if _is_number(value) else np.nan for value in values], float)
+
+
+def _are_plain_times(times: pa.Array) -> bool:
+    """Return whether they are whole seconds with no zone, which Arrow spells as Python does."""
+    if not pa.types.is_timestamp(times.type) or times.type.tz:
+        return False
+    return times.cast(pa.timestamp("s"), safe=False).cast(times.type).equals(times)
 
 
 def _stored_texts(values: pd.Series, typed: Floats) -> pd.Series:
@@ -144,5 +156,7 @@ def _stored_texts(values: pd.Series, typed: Floats) -> pd.Series:
         return pd.Series("", values.index, TEXT)
     if isinstance(values.dtype, pd.StringDtype):
         return values.astype(TEXT).fillna("")
+    if values.dtype.kind == "M" and _are_plain_times(times := pa.array(values)):
+        return pd.Series(times.cast(pa.timestamp("s")).cast(pa.string()), dtype=TEXT).fillna("")
     pairs = zip(values.astype(object), np.isnan(typed) & np.asarray(values.notna()), strict=True)
     return pd.Series([str(value) if is_text else "" for value, is_text in pairs], dtype=TEXT)

@@ -42,5 +42,6 @@ def _modelled(table: Table) -> dict[str, pa.Array]:
 
 def _carried(loaded: Loaded, name: str, rows: NDArray[np.intp]) -> pa.Array:
     cells = loaded.cells[name]
-    texts = pa.array([str(value) for value in cells.distinct])
+    is_dated = cells.distinct.dtype.kind == "M"
+    texts = pa.array(cells.texts if is_dated else [str(value) for value in cells.distinct])
     return texts.take(pa.array(cells.index[rows], mask=loaded.gaps(name)[rows]))

@@ -88,7 +88,8 @@ class Calendar:
 
     def features(self, series: harness.Series) -> NDArray[Any]:
         """Return (row, feature): 1, the harmonics, and ramps over the age of the run."""
-        angles = (series.times[:, None] * self.frequencies % 1 * 2 * np.pi).astype(np.float32)
+        turns = series.times[:, None] * self.frequencies
+        angles = (turns - np.floor(turns)).astype(np.float32) * np.float32(2 * np.pi)
         ramps = ((_ages(series)[:, None] - self.ages[:-1]) / np.diff(self.ages)).clip(0, 1)
         parts = [np.ones((len(angles), 1)), np.cos(angles), np.sin(angles), ramps]
         return np.concatenate(parts, 1, dtype=np.float32)

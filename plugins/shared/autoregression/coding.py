@@ -15,6 +15,7 @@ from ..slots import Floats, Slots, as_prediction
 
 POWERS, UNITS = (0.5, 0.25, 0.0), (1.0, 0.1, 0.01)  # the second in standard deviations
 LEAST_GAIN = 0.1  # nats for each value, by which a bent scale must fit better than a straight one
+MOST_CHANGES = 50_000  # by which a scale is chosen
 STRAIGHT_SHARE, FEWEST_STRAIGHT = 0.99, 20  # of the values that lie between two known ones
 
 
@@ -146,23 +147,20 @@ def _bend(known: Floats, runs: NDArray[np.intp], is_fixed: bool) -> Floats:
     """Return the scale on which the changes between known values are most nearly normal."""
     if not len(known) or not np.ptp(known):
         return np.array([known[0] if len(known) else 0, 1, 1, 0, 0, 1], float)
-    origin, follows = known.min(), np.diff(runs) == 0
-    deviation = (known - origin).std()
+    origin, follows = known.min(), np.flatnonzero(np.diff(runs) == 0)
+    deviation, stride = (known - origin).std(), len(follows) // MOST_CHANGES + 1
+    pairs, some = known[follows[::stride, None] + [0, 1]], known[known > origin][::stride]
 
     def bend(unit: float, power: float) -> tuple[float, ...]:
         return origin, unit * deviation, power, np.ptp(known) / (unit * deviation)
 
     def misfit(unit: float, power: float) -> float:
-        changes = np.diff(_bent(known, *bend(unit, power)))[follows]
-        slopes = (power - 1) * np.log1p((known - origin) / (unit * deviation)) - np.log(unit)
-        return (
-            np.log(np.square(changes).mean()) / 2
-            - slopes[known > origin].mean()
-            + LEAST_GAIN * (power < 1)
-        )
+        changes = np.diff(_bent(pairs, *bend(unit, power)))
+        slopes = (power - 1) * np.log1p((some - origin) / (unit * deviation)) - np.log(unit)
+        return np.log(np.square(changes).mean()) / 2 - slopes.mean() + LEAST_GAIN * (power < 1)
 
     choices = [(1.0, 1.0)]
-    if not is_fixed and np.diff(known)[follows].any() and len(np.unique(known)) > 2:
+    if not is_fixed and np.diff(pairs).any() and len(np.unique(known)) > 2:
         choices += [(unit, power) for unit in UNITS for power in POWERS]
     best = bend(*(min(choices, key=lambda one: misfit(*one)) if choices[1:] else choices[0]))
     scores = _bent(known, *best)

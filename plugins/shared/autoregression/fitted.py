@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,7 +13,7 @@ from scipy.special import ndtr, ndtri
 import harness
 
 from ..slots import Floats, Slots, as_draws
-from .calendar import Calendar
+from .calendar import MOST_ENTRIES, Calendar
 from .coding import Coding
 from .learning import Learner
 from .process import Conditional, Process
@@ -51,16 +50,10 @@ class Marginals:
 
 @dataclass(frozen=True)
 class Autoregression:
-    """Completes a series by exact draws of the Gaussian, or by other marginals that it joins.
-
-    Attributes:
-        process: Of the training data.
-        drift_precision: (slot, slot): of the level of any other run.
-    """
+    """Completes a series by exact draws of the Gaussian, or by other marginals that it joins."""
 
     coding: Coding
     process: Process
-    drift_precision: Floats
 
     @staticmethod
     def accept(train: harness.Series) -> None:
@@ -73,23 +66,17 @@ class Autoregression:
     @classmethod
     def fitted(cls, train: harness.Series, ctx: harness.Context) -> Self:
         coding = Coding.of(train)
-        calendar = Calendar.of(train, train.observed[:, coding.slots.columns])
-        learner = _learner(coding, calendar, train, ctx.rng)
-        return cls(
-            coding, process := learner.fitted(ctx), learner.drift_precision(process, ctx.rng)
-        )
+        known = train.observed[:, coding.slots.columns]
+        learner = _learner(coding, Calendar.of(train, known), train, ctx.rng)
+        process = learner.fitted(ctx)
+        if not learner.has_levels and (~known).sum() * known.shape[1] <= MOST_ENTRIES:
+            precision = learner.drift_precision(process, ctx.rng)
+            process = replace(process, level_precision=precision, settled=train.times[[0, -1]])
+        return cls(coding, process)
 
-    @cached_property
-    def drifted(self) -> Process:
-        """The process of data from any time."""
-        return replace(self.process, level_precision=self.drift_precision)
-
-    def conditioned(
-        self, series: harness.Series, is_training: bool = False
-    ) -> tuple[Guess, Conditional]:
+    def conditioned(self, series: harness.Series) -> tuple[Guess, Conditional]:
         values, known = self.coding.encode(series)
-        process = self.process if is_training else self.drifted
-        conditional = Conditional(process, series, values, known)
+        conditional = Conditional(self.process, series, values, known)
         return Guess(series, known, conditional.mean(), conditional.deviations()), conditional
 
     def imputations(
@@ -147,8 +134,7 @@ class Autoregression:
 
     def save(self, folder: Path) -> None:
         state = vars(self.coding) | vars(self.process.calendar)
-        state |= {"drift_precision": self.drift_precision}
-        state |= {"weights": self.process.weights, "level_precision": self.process.level_precision}
+        state |= {one.name: getattr(self.process, one.name) for one in fields(Process)[1:]}
         save_file({name: np.ascontiguousarray(one) for name, one in state.items()}, folder / FILE)
 
     @classmethod
@@ -158,8 +144,7 @@ class Autoregression:
         def taken(kind: Any) -> Any:
             return kind(*(state.pop(one.name) for one in fields(kind)))
 
-        drift_precision = state.pop("drift_precision")
-        return cls(taken(Coding), Process(taken(Calendar), **state), drift_precision)
+        return cls(taken(Coding), Process(taken(Calendar), **state))
 
 
 def _spread(values: NDArray[Any], guess: Guess) -> Floats:

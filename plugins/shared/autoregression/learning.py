@@ -60,13 +60,11 @@ class Learner:
         return self._improved(first, ctx.progress(range(self.rounds), "fitting"), weights, ctx.rng)
 
     def drift_precision(self, process: Process, rng: np.random.Generator) -> Floats:
-        """Return the precision of the level of a run that was not learned from.
+        """Return the precision of a lone run's level at other times.
 
-        A lone run cannot show how the level differs at other times, so it is taken to vary as the
-        values do. Otherwise a long gap would sink back to the mean of the training data.
+        The run cannot show it, so the level is taken to vary as the values do. With no level, a
+        long gap at a later time would sink back to the mean of the training data.
         """
-        if self.has_levels:
-            return process.level_precision
         values = Conditional(process, self.series, self.values, self.known).draw(rng)[0]
         values -= values.mean(0)
         return np.linalg.inv(DRIFT * loosened(values.T @ values, len(values))).astype(float)

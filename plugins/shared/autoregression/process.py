@@ -1,6 +1,6 @@
 """The Gaussian of a series' slots, and its exact conditional given the known ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,8 @@ from ..slots import Floats
 from . import banded, steps
 from .calendar import Calendar
 
+PINNED = 1e12  # times the usual precision, for a level that is known
+
 
 @dataclass(frozen=True)
 class Process:
@@ -21,11 +23,13 @@ class Process:
         weights: (regime, slot, term). They turn a step's terms into independent standard normal
             innovations. The terms are its own slots, those of each lag, and its features.
         level_precision: (slot, slot), or (0, 0) if the runs have no levels.
+        settled: A first and a last time. A run that lies between them has the level 0.
     """
 
     calendar: Calendar
     weights: Floats
     level_precision: Floats
+    settled: Floats = field(default_factory=lambda: np.array([np.inf, -np.inf]))
 
     @cached_property
     def grams(self) -> Floats:
@@ -56,7 +60,10 @@ class Conditional:
     def __init__(
         self, process: Process, series: harness.Series, values: Floats, known: harness.Mask
     ) -> None:
-        calendar, width = process.calendar, len(process.level_precision)
+        calendar, (first, last) = process.calendar, process.settled
+        inside = (first <= series.times) & (series.times <= last)
+        settled = np.logical_and.reduceat(inside, series.starts[:-1])
+        width = 0 if settled.all() else len(process.level_precision)
         self._values, self._hidden, self._series = values * known, ~known, series
         self._steps = np.array(calendar.lags), calendar.depths(series), calendar.regimes(series)
         self._weights, self.features = np.array(process.weights), calendar.features(series)
@@ -65,9 +72,9 @@ class Conditional:
         self._shape = _shape(series, self._hidden, calendar.lags[-1], levels, width)
         offsets, _, borders = self._shape
         self._factor, self._pull = np.zeros(offsets[-1]), np.zeros(len(borders))
-        self._factor[offsets[count] :] = np.tile(
-            process.level_precision[np.triu_indices(width)], len(series)
-        )
+        self._factor[offsets[count] :] = np.outer(
+            np.where(settled, PINNED, 1), process.level_precision[np.triu_indices(width)]
+        ).ravel()
         unknowns = np.where(known, -1, self._hidden.cumsum().reshape(known.shape) - 1)
         steps.add_steps(
             *(self._factor, offsets, borders, self._pull),

@@ -58,16 +58,18 @@ def changed(column: pd.Series, change: Change) -> pd.Series:
     elif held == "decimal":
         unit = column.dropna().iloc[0] if isinstance(dtype, pd.ArrowDtype) else None
         values = [Decimal(t) if unit is None else Decimal(t).quantize(unit) for t in change.texts]
-    cells = column.to_numpy(object, copy=True)
-    cells[change.rows] = values
-    result = pd.Series(cells, dtype=object).astype(dtype)
-    if dtype.kind in "iub" and (result.to_numpy(object)[change.rows] != values).any():
+    new = pd.Series(values, dtype=object).astype(dtype)
+    if dtype.kind in "iub" and (new.to_numpy(object) != values).any():
         raise ValueError(f"a column of {dtype} cannot hold all of its fillings")
-    return result
+    sources = np.arange(len(column))
+    sources[change.rows] = len(column) + np.arange(len(new))
+    return pd.concat([column.astype(dtype), new]).take(sources).reset_index(drop=True)
 
 
 def _held(column: pd.Series) -> str:
-    """Return what a column's cells are, as pandas names it. An empty one has only its type."""
+    """Return what a column holds, such as "string" or "decimal". An empty one has only its type."""
+    if column.dtype.kind in "iuf":
+        return "number"
     if pd.api.types.is_string_dtype(column.dtype) and column.dtype != object:
         return "string"
     return pd.api.types.infer_dtype(column.dropna().to_numpy(object))
