@@ -1,7 +1,7 @@
 """Measures the figures of docs/series.md. Times are CPU seconds, so set OMP_NUM_THREADS=1.
 
-python benchmarks/series.py published | outages | named
-python benchmarks/series.py visits pbcseq.csv   # R: write.csv(survival::pbcseq, row.names=FALSE)
+python benchmarks/series.py published
+python benchmarks/series.py boards pbcseq.csv   # R: write.csv(survival::pbcseq, row.names=FALSE)
 python benchmarks/series.py aqi TRUTH.csv GAPS.csv
 python benchmarks/series.py million [MODEL]
 """
@@ -17,12 +17,16 @@ import pandas as pd
 from scipy.signal import lfilter
 
 import harness
+from harness.running.datasets import Source
+from harness.running.registry import Registry
 from harness_plugins.diffusion.series import SeriesDiffusion
 from harness_plugins.diffusion.tables import TableDiffusion
 from harness_plugins.gaussian.series import SeriesGaussian
 from harness_plugins.interpolate.series import SeriesInterpolator
+from harness_tasks.series.scoring import score
 
 MODELS = "interpolate", "gaussian", "masked-diffusion"
+MASKS, DRAWS = 20, 8
 TEST_MONTHS = 3, 6, 9, 12  # of AQI-36
 
 
@@ -31,12 +35,40 @@ def measure(dataset, task, models=MODELS, **reading):
         start = time.process_time()
         (record,) = harness.run(model, task, dataset=dataset, jobs=0, force=True, **reading)
         scores = (
-            f"{name} {score.value:.4f} ± {score.margin:.4f}"
-            for name, score in record.metrics.items()
+            f"{name} {one.value:.4f} ± {one.margin:.4f}"
+            for name, one in record.metrics.items()
             if name in ("path", "mae", "spread")
         )
         seconds = f"{time.process_time() - start:.0f} s"
         print(dataset, task, record.model, *scores, seconds, sep=" | ", flush=True)
+
+
+def under_other_masks(dataset, task, **reading):
+    """Print how `spread` varies with the mask, and how it would if the model were exactly right.
+
+    For the second, a further draw of the model stands in for the truth.
+    """
+    model = harness.fit("masked-diffusion", task, dataset=dataset, jobs=0, **reading)
+    registry, ctx = Registry(), harness.Context(np.random.default_rng(0))
+    data = Source(dataset, "test", reading).load(registry)
+    corrupt, test = registry.find("task", task).create().corrupt, data.test.examples
+
+    def spread(truth, shown, draws):
+        answers, parts = [harness.Completions(draws, draws[0])], (data.train.examples, test)
+        return score(truth, parts, shown, answers, lambda _: None).metrics["spread"].value
+
+    found = []
+    for _ in range(MASKS):
+        shown = test.keep(corrupt(test, ctx.rng))
+        draws = model.sample(shown, DRAWS + 1, ctx)
+        truths = test, test.holding(draws[-1], test.observed)
+        found.append([spread(truth, shown, draws[:-1]) for truth in truths])
+    for name, own in zip(("real", "exact"), np.transpose(found), strict=True):
+        low, median, high = np.quantile(own, [0.1, 0.5, 0.9])
+        inside = (abs(own - 1) <= 0.1).sum()
+        print(
+            f"  {name}: {median:.2f}, {low:.2f} to {high:.2f}; {inside} in 0.9 to 1.1", flush=True
+        )
 
 
 def published():
@@ -45,18 +77,14 @@ def published():
     measure("beijing-air", "dropout-10", window=24)
 
 
-def outages():
-    measure("etth1", "outage-20", window=48)
-
-
-def named():
-    for dataset in "chicago", "texas-housing", "storms":
+def boards(visits):
+    readings = {"chicago": {}, "texas-housing": {}, "storms": {}, "etth1": {"window": 48}}
+    readings[visits] = {"time": ("day",), "by": ("id",)}
+    for dataset, reading in readings.items():
         for task in "dropout-20", "outage-20":
-            measure(dataset, task)
-
-
-def visits(path):
-    measure(path, "dropout-20", [*MODELS, TableDiffusion], time="day", by="id")
+            measure(dataset, task, **reading)
+            under_other_masks(dataset, task, **reading)
+    measure(visits, "dropout-20", [TableDiffusion], **readings[visits])
 
 
 def aqi(truth_path, gaps_path):
@@ -75,8 +103,12 @@ def aqi(truth_path, gaps_path):
     for cls in SeriesInterpolator, SeriesGaussian, SeriesDiffusion:
         start, ctx = time.process_time(), harness.Context(np.random.default_rng(0))
         (model := cls()).fit(train, ctx)
-        errors = abs(model.predict(shown, ctx) - known.values)[known.observed & ~shown.observed]
-        print(cls.__name__, f"mae {errors.mean():.2f}", f"{time.process_time() - start:.0f} s")
+        guesses, scored = [model.predict(shown, ctx)], known.observed & ~shown.observed
+        seconds = f"{time.process_time() - start:.0f} s"
+        if cls is not SeriesInterpolator:
+            guesses.append(np.median(model.sample(shown, 100, ctx), 0))
+        errors = (f"{abs(one - known.values)[scored].mean():.2f}" for one in guesses)
+        print(cls.__name__, seconds, "mae of the mean, and of the median:", *errors, flush=True)
 
 
 def million(model=None):
@@ -94,5 +126,5 @@ def million(model=None):
 
 
 if __name__ == "__main__":
-    parts = {one.__name__: one for one in (published, outages, named, visits, aqi, million)}
+    parts = {one.__name__: one for one in (published, boards, aqi, million)}
     parts[sys.argv[1]](*sys.argv[2:])

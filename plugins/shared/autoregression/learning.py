@@ -131,7 +131,10 @@ class Learner:
             deeper = sums.steps[depth] + (0 if has_starts and not depth else deeper)
             terms = np.r_[: (depth + 1) * width, depths * width : size]
             weights[depth][..., terms] = whitening(deeper[:, terms[:, None], terms], width, depth)
-        covariance = loosened(sums.levels[:-1, :-1], sums.levels[-1, -1])
+        # Few runs say little of how their levels go together, so the steps' own relations count.
+        levelled = slice(len(sums.levels) - 1)
+        of_steps = loosened(sums.steps[..., levelled, levelled].sum((0, 1)), len(self.values))
+        covariance = loosened(sums.levels[:-1, :-1], sums.levels[-1, -1], of_steps)
         return Process(
             self.calendar, weights.reshape(-1, width, size), np.linalg.inv(covariance).astype(float)
         )

@@ -83,12 +83,19 @@ def _corrected(residuals: Floats, sums: Floats, penalty: Floats) -> Floats:
     return residuals - np.hstack([np.zeros((width, width)), change.T])
 
 
-def loosened(sums: Floats, count: float) -> Floats:
-    """Return the covariance of so many vectors, with its correlations pulled toward none."""
-    imagined, variances = UNRELATED_ROWS * len(sums), sums.diagonal() / count
-    return (sums + imagined * np.diag(variances)) / (count + imagined) + LEAST_VARIANCE * np.eye(
-        len(sums)
+def loosened(sums: Floats, count: float, like: Floats | None = None) -> Floats:
+    """Return the covariance of so many vectors, with its correlations pulled toward none.
+
+    With other sums of products as `like`, they are pulled toward the correlations of those.
+    """
+    identity = np.eye(len(sums))
+    like = identity if like is None else like
+    imagined, scales = (
+        UNRELATED_ROWS * len(sums),
+        np.sqrt(abs(sums.diagonal()) / count / like.diagonal()),
     )
+    pulled = (sums + imagined * like * np.outer(scales, scales)) / (count + imagined)
+    return pulled + LEAST_VARIANCE * identity
 
 
 def _whitened(residuals: Floats, covariance: Floats) -> NDArray[Any]:

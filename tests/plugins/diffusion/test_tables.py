@@ -78,3 +78,14 @@ def test_without_the_network_a_category_is_still_imputed_from_the_numbers(ctx):
     model.trust = 0.0
     shares = model.impute(table, 40, ctx)[:, 200:, 1].mean(0)
     assert abs(shares - expit(2 * x[200:])).mean() < 0.1
+
+
+def test_many_rows_and_draws_go_through_the_network_in_bounded_passes(ctx, monkeypatch):
+    table = harness.Table(ctx.rng.normal(size=(60, 3)), ctx.rng.random((60, 3)) < 0.7)
+    model, sizes = fitted(table, ctx, epochs=2), []
+    whole = model.predict(table, ctx)
+    monkeypatch.setattr("harness_plugins.diffusion.tables.CELLS_AT_A_TIME", 45)
+    model.network.register_forward_pre_hook(lambda _, given: sizes.append(given[0].shown.numel()))
+    assert model.predict(table, ctx) == pytest.approx(whole)
+    model.sample(table, 5, ctx)
+    assert max(sizes) == 45

@@ -4,6 +4,9 @@ import torch
 
 import harness
 from harness_plugins.diffusion.series import SeriesDiffusion
+from harness_plugins.diffusion.series_clues import Clues
+from harness_plugins.diffusion.series_restorer import KNOTS, TRUSTS, calibrated, corrected
+from harness_plugins.diffusion.series_training import Batch, best_calibration
 from harness_plugins.gaussian.series import SeriesGaussian
 
 
@@ -30,3 +33,27 @@ def test_the_network_follows_a_changing_variance_and_a_bound_and_its_draws_are_s
     dry = hidden[:, 1] & (np.convolve(rain, np.ones(3), "same") == 0)
     assert abs(draws[:, dry, 1]).mean() < abs(plain[:, dry, 1]).mean()
     assert np.diff(draws[..., 2])[:, hidden[1:, 2]].std() == pytest.approx(1, abs=0.25)
+
+
+def test_calibration_drops_a_memorised_shift_and_widens_only_deep_in_a_gap():
+    torch.manual_seed(0)
+    depths, (shifts, noise) = torch.arange(8000) % 2.0, torch.randn(2, 8000)
+    truth = torch.where(depths > 0, 2 * noise, shifts + noise)
+    clues = Clues(None, None, 0 * depths, torch.ones(8000), depths)
+    correction = shifts[:, None] * torch.eye(len(TRUSTS))[0]
+    calibration = best_calibration(correction, Batch(clues, truth, depths < 0))
+    quantiles = corrected(calibrated(correction, clues, calibration), clues)[0]
+    exact = torch.tensor(KNOTS) * (1 + depths[:, None]) + (shifts * (1 - depths))[:, None]
+    assert (quantiles - exact)[:, abs(KNOTS) <= 2].abs().mean() < 0.12
+
+
+def test_a_long_series_goes_through_the_networks_in_bounded_passes(ctx, monkeypatch):
+    series = harness.Series(ctx.rng.normal(size=(200, 2)), ctx.rng.random((200, 2)) < 0.7)
+    model, sizes = SeriesDiffusion(), []
+    model.fit(series, ctx)
+    whole = model.predict(series, ctx)
+    monkeypatch.setattr("harness_plugins.diffusion.series.CELLS_AT_A_TIME", 50)
+    model.committee.register_forward_hook(lambda _, clues, answer: sizes.append(len(answer)))
+    assert model.predict(series, ctx) == pytest.approx(whole, abs=1e-5)
+    model.sample(series, 20, ctx)
+    assert max(sizes) == 50

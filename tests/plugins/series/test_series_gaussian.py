@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 import harness
 from harness_plugins.gaussian.series import SeriesGaussian
@@ -7,6 +8,7 @@ from harness_plugins.shared.autoregression.calendar import Calendar
 from harness_plugins.shared.autoregression.process import Conditional, Process
 
 LAGS, WIDTH, GROUPS = np.array([0, 1, 2, 5]), 2, 3
+LEVELS = np.array([[1.0, 0.4], [0.4, 0.7]])
 
 
 def dense(process, series):
@@ -26,20 +28,23 @@ def dense(process, series):
         means[row], effects[row] = np.linalg.solve(own, mean), np.linalg.solve(own, effect)
     covariance = effects.reshape(size, size) @ effects.reshape(size, size).T
     if process.level_precision.size:
-        same_run = series.runs[:, None] == series.runs
+        has_level = series.lengths - 1 > process.settled[1]  # each run's times count from 0
+        same_run = (series.runs[:, None] == series.runs) * np.repeat(has_level, series.lengths)
         covariance += np.kron(same_run, np.linalg.inv(process.level_precision))
     return means.ravel(), covariance
 
 
-@pytest.mark.parametrize("levels", [np.zeros((0, 0)), np.array([[1.0, 0.4], [0.4, 0.7]])])
-def test_means_deviations_and_draws_are_those_of_a_dense_gaussian(levels):
+@pytest.mark.parametrize(
+    ("levels", "settled_until"), [(np.zeros((0, 0)), -1), (LEVELS, -1), (LEVELS, 3), (LEVELS, 99)]
+)
+def test_means_deviations_and_draws_are_those_of_a_dense_gaussian(levels, settled_until):
     rng, none = np.random.default_rng(0), np.zeros(0)
     calendar = Calendar(LAGS, np.array([1 / 7]), np.array([3, GROUPS, -0.5]), none, none)
     weights = rng.normal(0, 0.2, (len(LAGS), GROUPS, WIDTH, len(LAGS) * WIDTH + 3))
     weights[..., :WIDTH] += np.eye(WIDTH)
     for depth in range(len(LAGS)):
         weights[depth, ..., (depth + 1) * WIDTH : -3] = 0
-    process = Process(calendar, np.concatenate(weights), levels)
+    process = Process(calendar, np.concatenate(weights), levels, np.array([0, settled_until]))
     known = rng.random((24, WIDTH)) < 0.6
     known[5:9] = known[21:] = False
     series = harness.Series(rng.normal(size=known.shape), known, starts=[0, 14, 15, 21, 24])
@@ -108,6 +113,24 @@ def test_a_trend_may_leave_the_training_range_and_a_lone_wild_value_is_passed_ov
     assert model.predict(later, ctx)[50] == pytest.approx(values[1950], abs=3)
     wild = harness.Series([[100], [101], [np.nan], [99999], [104], [105]])
     assert model.predict(wild, ctx)[2:4, 0] == pytest.approx([102, 99999], abs=2)
+
+
+def test_a_long_gap_at_a_later_time_keeps_to_the_level_of_that_time(ctx):
+    values, steps = lfilter([1], [1, -0.5], ctx.rng.normal(size=(1300, 1)), 0), np.arange(1300)
+    model = SeriesGaussian()
+    model.fit(harness.Series(values[:1000]), ctx)
+    later = harness.Series(values[1000:] + 3, times=steps[1000:])
+    filling = model.predict(later.keep(abs(steps[:300, None] - 150) > 50), ctx)
+    assert filling[150, 0] == pytest.approx(3, abs=0.4)
+
+
+def test_a_column_that_a_run_lacks_follows_the_levels_of_its_like(ctx):
+    levels = np.array([-2, -1, 1, 2, 4]).repeat(60)[:, None]
+    values = levels + ctx.rng.normal(size=(300, 1)) + ctx.rng.normal(0, 0.3, (300, 20))
+    series, model = harness.Series(values, starts=np.arange(6) * 60), SeriesGaussian()
+    model.fit(series[:4], ctx)
+    filling = model.predict(series[4:].keep(np.tile(np.arange(20) > 0, (60, 1))), ctx)
+    assert (filling - series[4:].values)[:, 0].mean() == pytest.approx(0, abs=0.25)
 
 
 def test_imputations_carry_the_doubt_about_the_parameters(ctx):

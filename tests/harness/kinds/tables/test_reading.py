@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import harness
+from harness.kinds.tables.cells import Cells
 from harness.kinds.tables.loading import load
 from harness.kinds.tables.reading import Reading
 from harness.support.files.places import Place
@@ -279,3 +280,21 @@ def test_quotes_among_tabs_may_be_inches():
 def test_what_no_schema_mends_is_refused_with_the_cause(text, keywords, cause):
     with pytest.raises(harness.UsageError, match=cause):
         read(text, **keywords)
+
+
+@pytest.mark.parametrize(
+    ("step", "dtype"),
+    [
+        ("D", "datetime64[ns]"),
+        ("7s", "timestamp[us][pyarrow]"),
+        ("500ms", "datetime64[ms]"),
+        ("h", "timestamp[s, tz=Europe/Berlin][pyarrow]"),
+        ("D", "date32[pyarrow]"),
+    ],
+)
+def test_stored_times_have_the_text_that_python_gives_them(step, dtype):
+    times = pd.Series([*pd.date_range("1969-12-31", periods=3, freq=step), None]).astype(dtype)
+    cells = Cells(times)
+    assert cells.texts.tolist() == [*map(str, times[:3]), ""]
+    assert cells.empty.tolist() == [False, False, False, True]
+    assert np.isnan(cells.numbers(".")).all()
