@@ -120,16 +120,21 @@ def costs(parts: dict[str, Cost], looks: Looks) -> Any:
     axes = _panel(canvas, 1, 1, 1)
     axes.set_position(np.divide([left, below, width, height], [*size, *size]))
     axes.set(xscale="log", ylabel=_plain(first.y_label))
-    axes.set_xlabel("seconds to fit and evaluate (fewer is better)", loc="left")
+    seconds = "seconds" if first.narrow else "seconds to fit and evaluate"
+    axes.set_xlabel(f"{seconds} (fewer is better)")
     for name, part in parts.items():
         axes.plot(part.seconds, part.value, zorder=3, **looks[name] | HOLLOW)
+    # The panel takes in a usual interval, lest a gap within the noise look large.
+    usual = np.median([part.margin for part in parts.values()])
+    reach = values[0] - min(usual, abs(values[0]) / 2), values[-1] + usual
+    axes.update_datalim([(first.seconds, end) for end in reach])
     axes.margins(0.08)
     # One poor row must not squeeze the others, nor an exact one, whose score is only rounding.
     if 1e-6 * abs(np.median(values)) < values[0] < values[-1] / 2:
         axes.set_yscale("log")
         _tick_plainly(axes.yaxis)
     _tick_plainly(axes.xaxis, few=first.narrow)
-    axes.set_ylim(axes.get_ylim())  # a wide interval may leave the panel
+    axes.set_ylim(axes.get_ylim())  # a wider interval may leave the panel
     axes.yaxis.grid(False)
     points = [(parts[name].seconds, parts[name].value) for name in names]
     places = (axes.transScale + axes.transLimits).transform(points)  # as shares of the panel

@@ -48,9 +48,10 @@ def render(
             sheet = ranked[one.metric]
             blocks += [text(f"{sheet.title}."), *summary.blocks(sheet, "../")]
         else:
+            advice = "" if edition.beside_published else ", or add --published"
             blocks.append(
                 f"There is no mean rank by {text(one.metric)}: it takes a board with two rows that "
-                "have it. Run more models, or add --published."
+                f"have it. Run more models{advice}."
             )
     if any(one.columns != "ranks" for one in suite.overviews):
         legend.append("Bold marks a column's best, and what a paired test cannot tell from it.")

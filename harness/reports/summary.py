@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from ..results.boards import Board
-from ..results.published import MARK, is_published
+from ..results.published import is_published
 from ..results.summaries import Summary
 from ..support.folders import slug
 from ..support.hashing import digest
@@ -134,7 +134,7 @@ class Sheet:
         if partly:
             found.append(f"Some seeds of {listing(sorted(partly))} failed, and the others count.")
         if len({is_published(row.records[0]) for row in rows}) > 1:
-            found.append(f"The times of the rows marked {MARK.rstrip(':')} are another machine's.")
+            found.append("The published rows were timed on another machine.")
         elif len({row.machine for row in rows} - {""}) > 1:
             found.append("The times do not compare: the runs had different threads or devices.")
         return found

@@ -46,10 +46,10 @@ class Scatter:
         jitter = np.random.default_rng(0).uniform(-0.35, 0.35, truth.values.shape) * truth.whole
         completed = np.concatenate(self.parts)[:ROWS]
         return harness.Gallery(
-            caption="Pairs of columns that depend on each other, under the first mask. Blue points "
-            "had a cell hidden, and show its truth, or a model's first draw or its prediction. A "
-            "good model's look like the truth's. Whole values are jittered, and far ones lie on "
-            "the frame.",
+            caption="Pairs of columns that depend on each other, under the first mask. A blue "
+            "point had a cell hidden: the top strip shows its truth, and the others a model's "
+            "first draw or its prediction. Whole values are jittered, and far ones lie on the "
+            "frame.",
             shared={"truth": self._strip(truth.values + jitter, jitter, pairs, with_key=True)},
             own=self._strip(completed + jitter, jitter, pairs, with_key=False),
         )
@@ -97,7 +97,8 @@ class Axis:
     def of(cls, column: harness.Column, values: Floats) -> "Axis":
         tail = max(0.005, min(1.5 / len(values), 0.1))  # a wild cell must not set the axis
         low, high = np.quantile(values, [tail, 1 - tail], method="nearest").tolist()
-        room = (high - low) / 8 or max(abs(low), 1)
+        is_constant = math.isclose(low, high, abs_tol=1e-300)
+        room = max(abs(low), 1) if is_constant else (high - low) / 8
         return cls(column, low - room, high + room)
 
     def places(self, values: Any) -> NDArray[np.intp]:
@@ -125,7 +126,7 @@ class Axis:
 def _numbers(values: Floats, step: float) -> list[str]:
     """Format an axis's numbers briefly: 20k for 20,000, if that tells them apart."""
     unit, suffix = (1e6, "M") if step >= 5e5 else (1e3, "k") if step >= 1e3 else (1, "")
-    return [f"{value / unit:.6g}{suffix}" if value else "0" for value in values]
+    return [f"{value / unit:.11g}{suffix}" if value else "0" for value in values]
 
 
 def _draw_axes(ink: Any, left: int, top: int, across: Axis, up: Axis) -> None:

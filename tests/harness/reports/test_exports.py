@@ -14,6 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import harness
 from harness.api.results import leaderboard
+from harness.reports import contrasts
 from harness.reports.looks import looks_of
 from harness.reports.trends import trends
 from harness.results import records as stored
@@ -76,6 +77,14 @@ def test_one_task_at_several_rates_is_plotted_with_bands_and_comes_as_pdf(folder
     assert curve.margins[title] == pytest.approx([one.margin for one in scores], rel=1e-2)
     assert (folder / trend.path).with_suffix(".pdf").read_bytes().startswith(b"%PDF")
     assert len({look["color"] for look in looks_of(found).values()}) == 3
+
+
+def test_rows_that_the_menus_leave_out_are_named(folder, monkeypatch):
+    monkeypatch.setattr(contrasts, "MOST_ROWS", 2)
+    rows = boards(harness.read_records(folder))[0].rows("patch")
+    found = contrasts.contrasts(rows, ["patch"], contrasts.Sources([folder], dict))
+    assert found["names"] == [row.name for row in rows[:2]]
+    assert f"leave out {rows[2].name}." in found["absent"]
 
 
 def test_the_page_that_may_be_published_has_no_picture_of_private_data(toy):

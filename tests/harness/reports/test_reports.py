@@ -20,7 +20,7 @@ from harness.reports.looks import looks_of
 from harness.reports.pages import publish
 from harness.results import records
 from harness.results.boards import boards
-from harness.results.editions import Edition
+from harness.results.editions import Edition, remember
 from harness.results.gate import Verdict, judge
 from harness.results.suites import Overview, Suite
 
@@ -548,7 +548,10 @@ class TestVerdict:
                 [record("a"), record("b", 1.01), record("c", 1.02, noise=1)],
                 "**a** is best by loss, but a paired test cannot tell it from c (†).",
             ),
-            ([record("a"), record("b"), record("c", 2)], "**a and b** share the first place by loss."),
+            (
+                [record("a"), record("b"), record("c", 2)],
+                "**a and b** share the first place by loss.",
+            ),
             (
                 [
                     record(name, metrics={"loss": score(n, examples=1)})
@@ -586,6 +589,17 @@ class TestVerdict:
     def test_equal_scores_share_a_rank(self):
         rows = [record("a", 0.3), record("b", 0.1 + 0.2), record("c", 2)]
         assert [rank.split()[0] for rank, _ in ranking(render(rows))] == ["1", "1", "3"]
+
+
+def test_the_html_page_leads_with_the_summary_and_groups_boards_by_suite(tmp_path, monkeypatch):
+    monkeypatch.setattr("harness.reports.costs.points", lambda *_: {})  # slow to draw
+    made = [record(model, task=task, dataset=task) for model in "ab" for task in "xyz"]
+    rows = frozenset((run.board, run.row) for run in made if run.task != "x")
+    suite = Suite(title="Mine", runs=[{"task": ["z", "y"]}])
+    remember(tmp_path, {"mine": Edition(suite, {}, rows)})
+    home = html.render(made, Sources([tmp_path], dict), None, False).partition("<template")[0]
+    found = re.findall(r'<h2>(.*)</h2>|<a href="#board-\w+">(\w)', home)
+    assert list(map("".join, found)) == ["Across datasets", "Mine", "z", "y", "Other boards", "x"]
 
 
 def test_rows_that_a_figure_leaves_out_are_named(tmp_path):
