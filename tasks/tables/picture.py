@@ -126,6 +126,8 @@ class Axis:
 def _numbers(values: Floats, step: float) -> list[str]:
     """Format an axis's numbers briefly: 20k for 20,000, if that tells them apart."""
     unit, suffix = (1e6, "M") if step >= 5e5 else (1e3, "k") if step >= 1e3 else (1, "")
+    if step >= 1e10:
+        return [f"{value:.11g}" for value in values]
     return [f"{value / unit:.11g}{suffix}" if value else "0" for value in values]
 
 

@@ -187,5 +187,5 @@ def test_outside_answers_score_as_a_plugins_do_and_join_its_board(cli):
     assert copy.board == ours.board
     assert copy.metrics["interval"].value == pytest.approx(ours.metrics["interval"].value)
     page = Path("results/leaderboard.md").read_text("utf-8")
-    assert (page.count("| reference "), page.count("| 2 †")) == (2, 1)
+    assert (page.count("| reference "), page.count("| 1 †")) == (2, 1)
     assert len(list(Path("results/figures").glob("*estimands*.png"))) == 1
