@@ -35,9 +35,10 @@ from harness_plugins.latent_trees.capture import Captured
 from harness_plugins.latent_trees.models import DenseLatentTree
 from harness_plugins.latent_trees.tree import encode
 from harness_plugins.mnist import Mnist
+from harness_plugins.photos import Photos
 from harness_tasks.inpainting.holes import Dropout, Hole
 
-EPOCHS = {"images": 1, "table": 40, "series": 20}
+EPOCHS = {"images": 1, "photographs": 1, "table": 40, "series": 20}
 MORE_EPOCHS = {"rbm": 10}  # it starts from each pixel's histogram, which takes a while to beat
 LEAST_GAIN = 0.05  # of the untrained score. With less on the CPU, a fault could not be seen.
 LEAST_SHARE = 0.7  # of the CPU's gain. Rounding sends two fits different ways, so they never match.
@@ -64,6 +65,9 @@ def cases_of(kind):
         digits = Mnist().load(harness.Context())
         return Hole(), Hole().prepare(harness.Setting(*digits, limit=50, train_limit=2000))
     rng = np.random.default_rng(0)
+    if kind == "photographs":
+        tiles = Photos().load(harness.Context(rng))
+        return Hole(), Hole().prepare(harness.Setting(*tiles, limit=8, train_limit=32))
     x = rng.normal(size=1200)
     rows = np.c_[x, x**2, abs(x), np.cos(2 * x)] + 0.05 * rng.normal(size=(len(x), 4))
     examples = harness.Table if kind == "table" else harness.Series
@@ -71,7 +75,7 @@ def cases_of(kind):
     return Dropout(rate=25), Dropout(rate=25).prepare(harness.Setting(*splits))
 
 
-def trains_alike(make, task, cases, device):
+def trains_alike(make, task, cases, device, must_learn=True):
     """Compare what training gains there with what it gains on the CPU, by the energy score."""
 
     def score(model, where):
@@ -87,9 +91,9 @@ def trains_alike(make, task, cases, device):
     start, here = score(untrained(make(), cases.train), "cpu"), score(ours, "cpu")
     there, moved = score(theirs, device), score(theirs, "cpu")
     result = f"fit {taken:.1f} s; energy from {start:.4f} to {there:.4f}, on the CPU to {here:.4f}"
-    if not start - here >= LEAST_GAIN * start:
+    if must_learn and not start - here >= LEAST_GAIN * start:
         return result, "FAILED: it does not learn on the CPU"
-    if not start - there >= LEAST_SHARE * (start - here):
+    if must_learn and not start - there >= LEAST_SHARE * (start - here):
         return result, "FAILED: it learns less than on the CPU"
     if not abs(there - moved) <= TOLERANCE * moved:
         return result, f"FAILED: the same fit scores {moved:.4f} on the CPU"
@@ -134,7 +138,9 @@ def checks():
     cases, found = {kind: cases_of(kind) for kind in EPOCHS}, {}
     for (name, kind), cls in models.items():
         make = partial(cls, epochs=MORE_EPOCHS.get(name, EPOCHS[kind]))
-        found[f"{name}, {kind}"] = partial(trains_alike, make, *cases[kind])
+        # On photographs a network starts as an interpolation, which no short fit reliably beats.
+        must_learn = kind != "photographs"
+        found[f"{name}, {kind}"] = partial(trains_alike, make, *cases[kind], must_learn=must_learn)
     return found | {f"speed of dlt{' fused' * on}": partial(speed, on) for on in (False, True)}
 
 

@@ -19,12 +19,14 @@ from torch.utils.weak import WeakIdKeyDictionary
 from torch_models import torch_models, untrained
 
 import harness
+from harness_plugins.photos import Photos
 
-DRAWS, OPERATIONS = 8, 1000
+DRAWS, OPERATIONS = 8, 6000
 STEPS = 10_000  # of a series, whose one run is never cut into calls
-TRAINING_EXAMPLES = {"images": 2, "table": 40, "series": 60}
+TRAINING_EXAMPLES = {"images": 2, "photographs": 16, "table": 40, "series": 60}
 SIZES = {  # the channels, side and levels of images, or else the columns
     "images": [(1, 28, 2), (3, 32, 256), (3, 64, 256)],
+    "photographs": [(3, 32, 256)],
     "table": [10, 100],
     "series": [7],
 }
@@ -100,6 +102,8 @@ class Constructors(TorchFunctionMode):
 
 def examples(kind, size, count):
     rng = np.random.default_rng(0)
+    if kind == "photographs":
+        return Photos().load(harness.Context(rng))[0].images[:count]
     if kind == "images":
         channels, side, levels = size
         values = rng.integers(levels, size=(count, channels, side, side), dtype=np.uint8)
@@ -117,7 +121,7 @@ def ready(cls, kind, size):
 def peaks(model, asked, draws=DRAWS, most_operations=OPERATIONS):
     """Return the most bytes that the device holds during each query, the weights included.
 
-    A query is given up after `most_operations`, since its first pass is as large as any.
+    A query is given up after `most_operations`, which should allow for its first pass.
     The model loses its weights to the device, so it can be counted only once.
     """
     hidden, ctx = asked.keep(np.False_), harness.Context(np.random.default_rng(0), "meta")

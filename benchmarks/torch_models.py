@@ -10,6 +10,7 @@ import numpy as np
 import harness
 
 KINDS = {harness.Images: "images", harness.Table: "table", harness.Series: "series"}
+WITH_A_NETWORK_FOR_PHOTOGRAPHS = "masked-diffusion", "one-pass"
 
 
 def torch_models():
@@ -24,7 +25,9 @@ def torch_models():
                 cls = pkgutil.resolve_name(one) if isinstance(one, str) else one
                 if hasattr(cls, "epochs"):
                     found[name, KINDS[(cls.handles or [harness.Images])[0]]] = cls
-    return found
+    return found | {
+        (name, "photographs"): found[name, "images"] for name in WITH_A_NETWORK_FOR_PHOTOGRAPHS
+    }
 
 
 def untrained(model, train):

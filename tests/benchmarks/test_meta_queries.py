@@ -6,10 +6,12 @@ from meta_queries import examples, peaks, ready
 from torch_models import KINDS, torch_models
 
 from harness.running.registry import Registry
+from harness_plugins.shared.neural.blender import Blender
 
 MODELS = torch_models()
 # A size, and enough examples of it to fill a pass.
 ASKED = {"images": ((3, 32, 256), 200), "table": (10, 500), "series": (7, 1500)}
+ASKED["photographs"] = ASKED["images"]
 
 
 def test_every_model_that_trains_is_covered():
@@ -17,7 +19,7 @@ def test_every_model_that_trains_is_covered():
     classes = {cls for _, (entry, *_) in entries for cls in entry.load_all()}
     built_in = {cls for cls in classes if cls.__module__.startswith("harness_plugins")}
     assert set(MODELS.values()) == {cls for cls in built_in if hasattr(cls, "epochs")}
-    assert {kind for _, kind in MODELS} == set(KINDS.values())
+    assert {kind for _, kind in MODELS} == {*KINDS.values(), "photographs"}
 
 
 def test_the_count_is_of_what_the_device_holds_at_once():
@@ -36,6 +38,7 @@ def test_a_query_is_bounded(name, kind):
 
     def peak(times):
         model, asked = ready(MODELS[name, kind], kind, size), examples(kind, size, times * count)
+        assert isinstance(getattr(model, "network", None), Blender) == (kind == "photographs")
         return max(peaks(model, asked, draws=times * 16, most_operations=200).values())
 
     usual, larger = peak(1), peak(3)
