@@ -35,6 +35,7 @@ FEWEST_STEPS = 8  # of an epoch
 MOMENTUM, WEIGHT_DECAY = 0.85, 0.05
 WHOLE_HOLES = 0.6  # the share of second holes that stay closed, as a first step meets them
 RANKED_WEIGHT = 30  # of the ranked probability score, against the cross-entropy
+STEPWISE_REACH = 0.96  # four steps give draws of photographs 9% more variance than one
 COUPLING = "coupling.safetensors"
 
 
@@ -85,6 +86,7 @@ class ImageDiffusion(harness.Model):
         order = ctx.rng.permutation(len(train))
         if isinstance(network, Blender):
             network.calibrate(train, order, lessons.rarity, ctx)
+            network.reach.mul_(STEPWISE_REACH)
         else:
             self._couple(train[order[:SAMPLED]], lessons.holes, ctx)
 
