@@ -71,8 +71,7 @@ def tried(table, way, size, model, rng):
     That is the chosen model, each column's claimed error over its true one, whether `fill` made
     that claim without reserve, and which numbers are covered.
     """
-    truth = table.dropna()
-    truth = truth.iloc[rng.permutation(len(truth))[:size]].reset_index(drop=True)
+    truth = table.iloc[rng.permutation(len(table))[:size]].reset_index(drop=True)
     numbers = [name for name in truth.select_dtypes("number") if truth[name].nunique() > 10]
     holed = truth.mask(way(truth, list(rng.permutation(numbers)), rng))
     train = None
@@ -109,7 +108,7 @@ def main(paths, model, seed):
     rng, rows, every, firm = np.random.default_rng(seed), [], [], []
     sizes = itertools.cycle(SIZES)
     for name, way in itertools.product([*NAMED, *paths], WAYS):
-        table = Source(name).load(Registry()).whole.examples.to_pandas()
+        table = Source(name).load(Registry()).whole.examples.to_pandas().dropna()
         size = min(next(sizes), len(table))
         chosen, ratios, unreserved, covered = tried(table, way, size, list(model) or None, rng)
         if ratios:
