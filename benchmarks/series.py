@@ -1,6 +1,6 @@
 """Measures the figures of docs/series.md. Times are CPU seconds, so set OMP_NUM_THREADS=1.
 
-python benchmarks/series.py published
+python benchmarks/series.py published | training
 python benchmarks/series.py boards pbcseq.csv   # R: write.csv(survival::pbcseq, row.names=FALSE)
 python benchmarks/series.py aqi TRUTH.csv GAPS.csv
 python benchmarks/series.py million [MODEL]
@@ -77,6 +77,19 @@ def published():
     measure("beijing-air", "dropout-10", window=24)
 
 
+def training():
+    """Time one fit to the months that SAITS learns from, in a process that has made no other."""
+    ctx = harness.Context(np.random.default_rng(0), corruption=_tenth_dropped)
+    train = Source("etth1", "test", {"window": 48}).load(Registry()).train.examples
+    train, start = train.keep(_tenth_dropped(train, ctx.rng)), time.process_time()
+    SeriesDiffusion().fit(train, ctx)
+    print(f"{time.process_time() - start:.1f} s")
+
+
+def _tenth_dropped(series, rng):
+    return rng.random(series.values.shape) >= 0.1
+
+
 def boards(visits):
     readings = {"chicago": {}, "texas-housing": {}, "storms": {}, "etth1": {"window": 48}}
     readings[visits] = {"time": ("day",), "by": ("id",)}
@@ -126,5 +139,5 @@ def million(model=None):
 
 
 if __name__ == "__main__":
-    parts = {one.__name__: one for one in (published, boards, aqi, million)}
+    parts = {one.__name__: one for one in (published, training, boards, aqi, million)}
     parts[sys.argv[1]](*sys.argv[2:])
