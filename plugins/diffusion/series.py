@@ -1,4 +1,4 @@
-"""`masked-diffusion` for series: a network gives each cell's law, and a Gaussian joins them."""
+"""`masked-diffusion` for series: networks give each cell's law, and a Gaussian joins them."""
 
 import math
 from pathlib import Path
@@ -101,10 +101,8 @@ class SeriesDiffusion(harness.Model):
         centres = guess.means[rows, slots]
         for first in range(0, len(rows), CELLS_AT_A_TIME):
             part = slice(first, first + CELLS_AT_A_TIME)
-            clues, columns = (
-                around.clues(rows[part], slots[part]),
-                coding.slots.columns[slots[part]],
-            )
+            clues = around.clues(rows[part], slots[part])
+            columns = coding.slots.columns[slots[part]]
             there = Clues(*(torch.tensor(one, device=ctx.device) for one in clues))
             found, logits = corrected(committee(there), there)
             quantiles[part] = found.cpu().numpy() * clues.units[:, None]

@@ -5,6 +5,8 @@ has a row for each cell: a shift, the log of a scale, a category's logit, and th
 between each two neighbouring quantiles. Zeros leave the Gaussian's shape as it is.
 """
 
+from typing import Any
+
 import numpy as np
 import torch
 from scipy.special import ndtr
@@ -25,8 +27,9 @@ MEMBERS = 3
 # whole, and of the tails against the middle. Its two rows are for the depths 0 and 1.
 UNCALIBRATED = np.array([[1.0, 1, 1, 0, 0]] * 2)
 TAILS = abs(KNOTS[1:] + KNOTS[:-1]) / 4 - 0.4
-TRUSTS = [0, 1, 2, *[1] * len(TAILS)]  # for each part of a correction
-WIDENINGS = np.array([[0, 1, 0, *0 * TAILS], [0, 0, 0, *TAILS]])
+PARTS = 3 + len(TAILS)  # of a correction
+TRUSTS = np.eye(3)[:, [0, 1, 2, *[1] * len(TAILS)]]  # (trust, part)
+WIDENINGS = np.array([[0, 1, 0, *0 * TAILS], [0, 0, 0, *TAILS]])  # (widening, part)
 
 
 class SeriesRestorer(Corrector):
@@ -37,8 +40,8 @@ class SeriesRestorer(Corrector):
         self.dropout = dropout
         self.clues, self.slots = nn.Linear(features, width), nn.Embedding(slots, width)
         self.add_blocks(width)
-        self.adjust = zeroed(nn.Linear(width, len(TRUSTS)))
-        self.own = zeroed(nn.Embedding(slots, len(TRUSTS)))
+        self.adjust = zeroed(nn.Linear(width, PARTS))
+        self.own = zeroed(nn.Embedding(slots, PARTS))
         nn.init.normal_(self.slots.weight, std=0.3)
 
     def inputs(self) -> list[nn.Module]:
@@ -55,6 +58,7 @@ class Committee(Sized):
     A network memorises the few long gaps that a series has room for, and is then too sure of them.
     """
 
+    members: Any  # each a `SeriesRestorer`
     calibration: Tensor
 
     def __init__(self, features: int, slots: int, width: int, dropout: float = 0) -> None:
@@ -72,8 +76,9 @@ class Committee(Sized):
 def calibrated(correction: Tensor, clues: Clues, calibration: Tensor) -> Tensor:
     """Return the correction, trusted and widened as suits each cell's depth in its gap."""
     shares = torch.stack([1 - clues.depths, clues.depths], 1)
+    trusts = calibration[:, :3] @ calibration.new_tensor(TRUSTS)
     widenings = calibration[:, 3:] @ calibration.new_tensor(WIDENINGS)
-    return correction * (shares @ calibration[:, TRUSTS]) + shares @ widenings
+    return correction * (shares @ trusts) + shares @ widenings
 
 
 def corrected(correction: Tensor, clues: Clues) -> tuple[Tensor, Tensor]:

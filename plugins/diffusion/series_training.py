@@ -130,12 +130,11 @@ def best_calibration(correction: Tensor, unseen: Batch) -> Tensor:
 
     def loss(entries: Floats) -> tuple[float, Floats]:
         tried = correction.new_tensor(entries).view_as(usual).requires_grad_()
-        total = unseen.losses_of(calibrated(correction, unseen.clues, tried)).mean() / unit
-        total += (
-            PULL * (tried - usual).square().sum() + PULL_TOGETHER * tried.diff(dim=0).square().sum()
-        )
-        total.backward()
-        return total.item(), tried.grad.flatten().double().cpu().numpy()
+        misfit = unseen.losses_of(calibrated(correction, unseen.clues, tried)).mean() / unit
+        away, apart = (one.square().sum() for one in (tried - usual, tried[1] - tried[0]))
+        total = misfit + PULL * away + PULL_TOGETHER * apart
+        (slopes,) = torch.autograd.grad(total, tried)
+        return total.item(), slopes.cpu().numpy().ravel().astype(float)
 
     best = minimize(loss, UNCALIBRATED.ravel(), jac=True, bounds=LIMITS * 2, tol=1e-5)
     return correction.new_tensor(best.x).view_as(usual)
@@ -149,7 +148,6 @@ def _thinned(holes: harness.Mask, train: harness.Series, rng: np.random.Generato
     goes_on = holes & np.roll(holes, 1, 0) & (train.steps > 0)[:, None]
     firsts = np.maximum.accumulate(np.where(goes_on, 0, np.arange(len(holes))[:, None]))
     chances = rng.random(holes.shape)
-    chances = np.where(
-        holes.all(1, keepdims=True), chances[:, :1], chances
-    )  # a blackout stays whole
+    is_blackout = holes.all(1, keepdims=True)  # which stays whole
+    chances = np.where(is_blackout, chances[:, :1], chances)
     return holes & (np.take_along_axis(chances, firsts, 0) * holes.mean() < HIDDEN_SHARE)

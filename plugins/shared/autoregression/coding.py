@@ -149,7 +149,7 @@ def _bend(known: Floats, runs: NDArray[np.intp], is_fixed: bool) -> Floats:
         return np.array([known[0] if len(known) else 0, 1, 1, 0, 0, 1], float)
     origin, follows = known.min(), np.flatnonzero(np.diff(runs) == 0)
     deviation, stride = (known - origin).std(), len(follows) // MOST_CHANGES + 1
-    pairs, some = known[follows[::stride, None] + [0, 1]], known[known > origin][::stride]
+    pairs, some = known[follows[::stride, None] + np.arange(2)], known[known > origin][::stride]
 
     def bend(unit: float, power: float) -> tuple[float, ...]:
         return origin, unit * deviation, power, np.ptp(known) / (unit * deviation)

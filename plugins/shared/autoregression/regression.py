@@ -90,10 +90,8 @@ def loosened(sums: Floats, count: float, like: Floats | None = None) -> Floats:
     """
     identity = np.eye(len(sums))
     like = identity if like is None else like
-    imagined, scales = (
-        UNRELATED_ROWS * len(sums),
-        np.sqrt(abs(sums.diagonal()) / count / like.diagonal()),
-    )
+    imagined = UNRELATED_ROWS * len(sums)
+    scales = np.sqrt(abs(sums.diagonal()) / count / like.diagonal())
     pulled = (sums + imagined * like * np.outer(scales, scales)) / (count + imagined)
     return pulled + LEAST_VARIANCE * identity
 

@@ -5,7 +5,7 @@ import torch
 import harness
 from harness_plugins.diffusion.series import SeriesDiffusion
 from harness_plugins.diffusion.series_clues import Clues
-from harness_plugins.diffusion.series_restorer import KNOTS, TRUSTS, calibrated, corrected
+from harness_plugins.diffusion.series_restorer import KNOTS, PARTS, calibrated, corrected
 from harness_plugins.diffusion.series_training import Batch, best_calibration
 from harness_plugins.gaussian.series import SeriesGaussian
 
@@ -40,7 +40,7 @@ def test_calibration_drops_a_memorised_shift_and_widens_only_deep_in_a_gap():
     depths, (shifts, noise) = torch.arange(8000) % 2.0, torch.randn(2, 8000)
     truth = torch.where(depths > 0, 2 * noise, shifts + noise)
     clues = Clues(None, None, 0 * depths, torch.ones(8000), depths)
-    correction = shifts[:, None] * torch.eye(len(TRUSTS))[0]
+    correction = shifts[:, None] * torch.eye(PARTS)[0]
     calibration = best_calibration(correction, Batch(clues, truth, depths < 0))
     quantiles = corrected(calibrated(correction, clues, calibration), clues)[0]
     exact = torch.tensor(KNOTS) * (1 + depths[:, None]) + (shifts * (1 - depths))[:, None]
