@@ -1,7 +1,7 @@
 """The shape of a tree: which node is whose child. No weights and no arithmetic."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
 
@@ -64,6 +64,10 @@ class Geometry:
             layers.append(layer := _layer(below, kernel, stride, count, child_states))
             below, child_states = np.arange(prod(layer.grid)).reshape(1, *layer.grid), count
         return cls(shape, levels, tuple(layers))
+
+    def with_root(self, states: int) -> "Geometry":
+        """Return the same tree with this many states at its root."""
+        return replace(self, layers=(*self.layers[:-1], replace(self.layers[-1], states=states)))
 
     @cached_property
     def positions(self) -> list[int]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 import harness
 
@@ -14,10 +15,13 @@ from .start import Scores, clustered_scores, random_scores
 from .tree import HIDDEN, Tree, encode, passes
 
 SMALLEST_WEIGHT = 1e-9  # too small to change a float32 sum, and bounds how fast products underflow
-NEGLIGIBLE = 1e-3  # posterior mass that a gradient can do without
+NEGLIGIBLE = 1e-3  # a gradient can do without such a share of a message or a posterior
+# Adam's. Most root states win an image only now and then, so a long memory would be of stale ones.
+BETAS, EPSILON = (0.7, 0.85), 1e-3
+FIRST_ROOTS = 128  # until the reseeding, since no more would be used
 RESEED_AT = 0.2  # of the run: the parts have formed by then
 MOST_ENTRIES = 2**28  # of the edges' messages at a time. A larger batch is taken in parts.
-CONDITION_FROM = 0.35
+CONDITION_FROM = 0.5
 CONDITIONING = 0.94
 SECOND_HOLES = 4096
 LOGGED_STEPS, LOGGED_IMAGES = 30, 128  # the gradient does not give the loss, so it costs a pass
@@ -25,7 +29,7 @@ LOGGED_STEPS, LOGGED_IMAGES = 30, 128  # the gradient does not give the loss, so
 
 @dataclass(frozen=True)
 class Recipe:
-    epochs: int
+    epochs: float
     batch_size: int
     learning_rate: float
     conditional: bool
@@ -35,16 +39,16 @@ class Recipe:
 
 def learn(geometry: Geometry, train: harness.Images, recipe: Recipe, ctx: harness.Context) -> Tree:
     pixels = encode(train, ctx.device)
-    clustered = recipe.from_data and train.levels > 2
-    start = (
-        clustered_scores(geometry, train, ctx.rng)
-        if clustered
-        else random_scores(geometry, ctx.rng)
-    )
+    roots = geometry.layers[-1].states
+    if recipe.from_data:
+        geometry = geometry.with_root(min(roots, FIRST_ROOTS))
+        start = clustered_scores(geometry, train, ctx.rng)
+    else:
+        start = random_scores(geometry, ctx.rng)
     learner = Learner(geometry, start, ctx.device, recipe.fused)
     size = max(min(recipe.batch_size, len(train) // 32), 1)  # small sets need their steps too
     per_epoch = -(-len(train) // size)
-    steps = recipe.epochs * per_epoch
+    steps = round(recipe.epochs * per_epoch)
     holes = _second_holes(train, ctx) if recipe.conditional else None
     for step in ctx.progress(range(steps), "training"):
         if step % per_epoch == 0:
@@ -55,9 +59,7 @@ def learn(geometry: Geometry, train: harness.Images, recipe: Recipe, ctx: harnes
                 ctx.device
             )
         if recipe.from_data and step == int(RESEED_AT * steps):
-            learner.reseed(
-                pixels[np.resize(ctx.rng.permutation(len(train)), len(learner.tree.prior))]
-            )
+            learner.reseed(pixels[np.resize(ctx.rng.permutation(len(train)), roots)])
         learner.rate.fill_(recipe.learning_rate * min(1, 2 * (1 - step / steps)))
         batch = pixels.index_select(0, batches[step % per_epoch]).int()
         if holes is not None and step >= CONDITION_FROM * steps:
@@ -75,20 +77,15 @@ class Learner:
     """A tree whose weights are the softmax of scores, with Adam's state for those."""
 
     def __init__(self, geometry: Geometry, start: Scores, device: str, fused: bool = False) -> None:
-        self.scores = [torch.from_numpy(scores).to(device) for scores in start]
-        self._tables = [torch.empty_like(scores) for scores in self.scores]
-        self._normalise()
-        self.tree = Tree(geometry, self._tables[:-1], self._tables[-1])
+        self._scores = [torch.from_numpy(scores).to(device) for scores in start]
+        self._moments = list(map(_no_moments, self._scores))
         self.rate = torch.zeros((), device=device)
-        fused = fused and self.rate.is_cuda
-        self._adam = torch.optim.Adam(
-            self.scores, self.rate, maximize=True, fused=True, capturable=fused
-        )
-        self._gradients = torch.compile(gradients, dynamic=False) if fused else gradients
-        self.step = Captured(self._step) if fused else self._step
+        self._fused = fused and self.rate.is_cuda
+        self._gradients = torch.compile(gradients, dynamic=False) if self._fused else gradients
+        self._build(geometry)
 
     def reseed(self, pixels: Tensor) -> None:
-        """Restart each root state from the parts of one training image.
+        """Start the root afresh, with a state for each of these images, made of that image's parts.
 
         From random weights a few root states win every image, and seven in eight are never used.
         """
@@ -97,25 +94,47 @@ class Learner:
         parts = torch.cat(
             [tree.upward(part).at(-2) for part in passes(pixels, tree.geometry.levels)]
         )
-        own = (parts + usual.log()).softmax(-1).transpose(0, 1)
-        self.scores[-2].copy_((own + usual[:, None] + 2e-6).log())
-        self.scores[-1].zero_()
-        for scores in self.scores[-2:]:
-            for moment in self._adam.state[scores].values():
-                moment.zero_()
+        own = (parts + usual.log()).softmax(-1).transpose(0, 1).contiguous()
+        self._scores[-2:] = (own + usual[:, None] + 2e-6).log(), own.new_zeros(len(pixels))
+        self._moments[-2:] = map(_no_moments, self._scores[-2:])
+        self._build(tree.geometry.with_root(len(pixels)))
+
+    def _build(self, geometry: Geometry) -> None:
+        self._tables = [torch.empty_like(scores) for scores in self._scores]
         self._normalise()
+        self.tree = Tree(geometry, self._tables[:-1], self._tables[-1])
+        self.step = Captured(self._step) if self._fused else self._step
 
     def _step(self, pixels: Tensor, fewer: Tensor | None = None) -> None:
-        for scores, gradient in zip(
-            self.scores, self._gradients(self.tree, pixels, fewer), strict=True
-        ):
-            scores.grad = gradient
-        self._adam.step()
+        means, squares, steps = map(list, zip(*self._moments, strict=True))
+        # The function, because the class would take two seconds to import torch's compiler.
+        adam(
+            self._scores,
+            self._gradients(self.tree, pixels, fewer),
+            exp_avgs=means,
+            exp_avg_sqs=squares,
+            max_exp_avg_sqs=[],
+            state_steps=steps,
+            lr=self.rate,
+            beta1=BETAS[0],
+            beta2=BETAS[1],
+            eps=EPSILON,
+            weight_decay=0.0,
+            amsgrad=False,
+            maximize=True,
+            fused=True,
+            capturable=self._fused,
+        )
         self._normalise()
 
     def _normalise(self) -> None:
-        for scores, table in zip(self.scores, self._tables, strict=True):
+        for scores, table in zip(self._scores, self._tables, strict=True):
             torch.softmax(scores, -1, out=table).clamp_min_(SMALLEST_WEIGHT)
+
+
+def _no_moments(scores: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Return Adam's first state: the mean gradient, its mean square, and the count of steps."""
+    return torch.zeros_like(scores), torch.zeros_like(scores), scores.new_zeros(())
 
 
 def gradients(tree: Tree, pixels: Tensor, fewer: Tensor | None = None) -> list[Tensor]:
@@ -127,9 +146,12 @@ def gradients(tree: Tree, pixels: Tensor, fewer: Tensor | None = None) -> list[T
     totals: list[Tensor] = []
     for start in range(0, len(pixels), size):
         part = pixels[rows := slice(start, start + size)]
-        evidence = tree.upward(part if fewer is None else torch.cat([part, fewer[rows]]))
-        root = tree.root_logits(evidence).softmax(-1)
-        root[len(part) :].mul_(-CONDITIONING)
+        if fewer is not None:  # each beside its image, with which it shares most of its nodes
+            part = torch.stack([part, fewer[rows]], 1).flatten(0, 1)
+        evidence = tree.upward(part, negligible=NEGLIGIBLE)
+        root = tree.root_posterior(evidence)
+        if fewer is not None:
+            root[1::2].mul_(-CONDITIONING)
         counts = [*tree.downward(evidence, root, NEGLIGIBLE)[0], root.sum(0)]
         totals = list(map(Tensor.add_, totals, counts)) if totals else counts
         del evidence  # before the next part's is made

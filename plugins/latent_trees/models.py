@@ -34,6 +34,7 @@ Objective = Annotated[
 Layer = tuple[int, int]  # kernel, stride
 Share = Annotated[float, Meta(gt=0, le=1)]
 
+IMAGES_SEEN = 150_000
 HISTOGRAM_IMAGES = 20_000
 MOST_PARAMETERS = 250_000_000  # each takes 20 bytes in training
 
@@ -91,7 +92,7 @@ class LatentTree(harness.Model):
     def fit(self, train: harness.Images, ctx: harness.Context) -> None:
         conditional = self.objective == "conditional"
         recipe = Recipe(
-            self.epochs,
+            self.epochs or float(np.clip(IMAGES_SEEN / len(train), 2, 4)),
             self.batch_size,
             self.learning_rate or (0.2 if conditional else 0.3),
             conditional,
@@ -191,7 +192,10 @@ class DenseLatentTree(LatentTree):
     strides: Annotated[
         tuple[Positive, ...], Meta(description="One for each kernel. Empty means 2.")
     ] = ()
-    epochs: Epochs = 4
+    epochs: Annotated[
+        Positive | None,
+        Meta(description="Passes over the training set: 2 to 4, so as to see 150,000 images."),
+    ] = None  # type: ignore[assignment]
     learning_rate: Annotated[
         Annotated[float, Meta(gt=0, le=10)] | None,
         Meta(description="Adam's, for half the run: 0.2, or 0.3 with the paper's objective."),

@@ -26,7 +26,8 @@ def random_scores(geometry: Geometry, rng: np.random.Generator) -> Scores:
 def clustered_scores(geometry: Geometry, train: harness.Images, rng: np.random.Generator) -> Scores:
     """As `random_scores`, but each state of the lowest layer starts as a cluster of windows.
 
-    A tree treats levels as unordered. Started at random, its states mix shades that are far apart.
+    A tree treats levels as unordered. Started at random, its states mix shades that are far apart,
+    and even with two levels they take longer to form.
     """
     layer, scores = geometry.layers[0], random_scores(geometry, rng)
     image = rng.integers(len(train), size=(WINDOWS, 1))

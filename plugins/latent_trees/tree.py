@@ -59,12 +59,14 @@ class Tree:
         tempering: Sequence[float] = (),
         unknowns: int = 0,
         exact: bool = False,
+        negligible: float = 0.0,
     ) -> Evidence:
         """Kaltwang et al., Eq. 4, for each layer.
 
         `tempering` scales each layer's log messages. Pixels may also be one of `unknowns` further
         nodes, numbered after the levels, which are hidden yet take part in the downward pass.
-        Unless `exact`, each node's message may lack a constant.
+        Unless `exact`, each node's message may lack a constant. A state may be left out where
+        its message is below `negligible` times the node's largest.
         """
         levels = (
             torch.nn.functional.pad(self._levels, (0, 0, 0, unknowns)) if unknowns else self._levels
@@ -72,7 +74,7 @@ class Tree:
         nodes, messages, memos = [pixels], [levels], []
         for layer, (weights, children) in enumerate(zip(self.weights, self._children, strict=True)):
             up = self.kernels.up if layer else self.kernels.up_from_pixels
-            above, message, memo = up(nodes[-1], messages[-1], weights, children, exact)
+            above, message, memo = up(nodes[-1], messages[-1], weights, children, exact, negligible)
             nodes.append(above)
             messages.append(message * tempering[layer] if tempering else message)
             memos.append(memo)
@@ -82,11 +84,13 @@ class Tree:
         """log p(observed pixels, root state) by (image, state), as exact as the evidence is."""
         return evidence.at(-1)[:, 0] + self.prior.log()
 
+    def root_posterior(self, evidence: Evidence) -> Tensor:
+        """p(root state | observed pixels) by (image, state)."""
+        return _floored(self.root_logits(evidence)).softmax(-1)
+
     def log_likelihood(self, pixels: Tensor) -> Tensor:
         """Eq. 3."""
-        logits = self.root_logits(self.upward(pixels, exact=True))
-        # An exponential that underflows is slow, and one this small is lost in the sum anyway.
-        return logits.clamp_min(logits.amax(-1, keepdim=True) - 50).logsumexp(-1)
+        return _floored(self.root_logits(self.upward(pixels, exact=True))).logsumexp(-1)
 
     def downward(
         self, evidence: Evidence, root: Tensor, negligible: float
@@ -113,5 +117,10 @@ class Tree:
         hidden, levels = pixels == HIDDEN, self.geometry.levels
         own_nodes = levels - 1 + hidden.flatten().cumsum(0, dtype=pixels.dtype).view_as(pixels)
         evidence = self.upward(torch.where(hidden, own_nodes, pixels), tempering, int(hidden.sum()))
-        _, posterior = self.downward(evidence, self.root_logits(evidence).softmax(-1), 1e-7)
+        _, posterior = self.downward(evidence, self.root_posterior(evidence), 1e-7)
         return posterior[levels:] / posterior[levels:].sum(-1, keepdim=True)
+
+
+def _floored(logits: Tensor) -> Tensor:
+    """Raise the logits that a sum would lose anyway: an exponential that underflows is slow."""
+    return logits.clamp_min(logits.amax(-1, keepdim=True) - 50)

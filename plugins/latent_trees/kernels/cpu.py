@@ -17,16 +17,21 @@ SHARES = 4  # fixed, so that the order of a sum does not depend on the number of
 
 
 def up(
-    nodes: Tensor, messages: Tensor, weights: Tensor, children: Tensor, exact: bool
+    nodes: Tensor,
+    messages: Tensor,
+    weights: Tensor,
+    children: Tensor,
+    exact: bool,
+    negligible: float,
 ) -> tuple[Tensor, Tensor, Any]:
     """Nodes with equal children are merged. `edges` has each one's, by (node, offset)."""
     above = nodes.new_empty(len(nodes), len(children))
     edges = nodes.new_empty(above.numel(), children.shape[1])
     edges = edges[: _run(loops.merge, nodes, children, edges, above)]
     # No factor is below the smallest weight, because the peak of a scaled message is 1.
-    log_smallest = math.log(weights.amin())
-    scaled, peaks, kept = _rescaled(messages, cut=-log_smallest - math.log(TOLERANCE))
-    safe_factors = max(int(-85 / min(log_smallest, -1)), 1)  # float32 ends at exp(-87)
+    smallest = float(weights.amin())
+    scaled, peaks, kept = _rescaled(messages, cut=-math.log(max(smallest * TOLERANCE, negligible)))
+    safe_factors = max(int(-85 / min(math.log(smallest), -1)), 1)  # float32 ends at exp(-87)
     states, weights = weights.shape[1], _padded_weights(weights, loops.TILE)
     out = torch.empty(len(edges), weights.shape[1])
     threads, tiles = torch.get_num_threads(), weights.shape[1] // loops.TILE

@@ -28,7 +28,12 @@ Upward = tuple[Tensor, Tensor, Any]
 
 
 def up_from_pixels(
-    nodes: Tensor, messages: Tensor, weights: Tensor, children: Tensor, exact: bool
+    nodes: Tensor,
+    messages: Tensor,
+    weights: Tensor,
+    children: Tensor,
+    exact: bool,
+    negligible: float,
 ) -> Upward:
     """Kaltwang et al., Eq. 4. A pixel's message picks one weight, so that is looked up.
 
@@ -45,8 +50,18 @@ def up_from_pixels(
     return _numbered(len(nodes), children), above, (edges, len(messages))
 
 
-def up(nodes: Tensor, messages: Tensor, weights: Tensor, children: Tensor, exact: bool) -> Upward:
-    """Eq. 4. Unless `exact`, each node's message may lack a constant, which no posterior needs."""
+def up(
+    nodes: Tensor,
+    messages: Tensor,
+    weights: Tensor,
+    children: Tensor,
+    exact: bool,
+    negligible: float,
+) -> Upward:
+    """Eq. 4. Unless `exact`, each node's message may lack a constant, which no posterior needs.
+
+    A kernel may skip a child's states whose message is below `negligible` times its largest.
+    """
     logs = F.pad(messages.unflatten(0, (-1, len(nodes))), (0, 0, 0, 0, 0, 1))  # OUTSIDE is the last
     child = children.T.remainder(len(logs)).flatten()
     scaled = logs.softmax(-1).index_select(0, child).view(len(weights), -1, logs.shape[2])
