@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter
 from torch import Tensor
 
 from .geometry import OUTSIDE, Layer
-from .tree import HIDDEN, Evidence, Tree
+from .tree import HIDDEN, Evidence, Tree, odds
 
 MOST_VOTES = 4  # of a pixel's histogram
 HEEDED = 0.25  # of the most duplicates. With fewer, a pixel's marginal is too poor for an anchor.
@@ -55,8 +55,7 @@ class Sampler:
     ) -> Iterator[Tensor]:
         """Kaltwang et al., Eqs. 5 to 7. Without overlap, these are exact conditional draws."""
         steps, evidence = self._plan(pixels == HIDDEN), self.tree.upward(pixels, tempering)
-        for _ in range(draws):
-            yield self._fill(pixels, steps, evidence, rng)
+        return self._fill(pixels, steps, evidence, draws, rng)
 
     def complete_from_anchors(
         self,
@@ -82,7 +81,7 @@ class Sampler:
             evidence = self.tree.upward(
                 torch.where((chosen < share) & self._heeded, anchored, pixels)
             )
-            yield self._fill(pixels, steps, evidence, rng)
+            yield from self._fill(pixels, steps, evidence, 1, rng)
 
     def imagine(self, root: Tensor, rng: np.random.Generator) -> list[Tensor]:
         """The states by (image, position) of every layer, the pixels first, given the root's."""
@@ -90,7 +89,7 @@ class Sampler:
         return self._descend(root, self._plan(everything), None, rng)
 
     def draw(self, logits: Tensor, rng: np.random.Generator) -> Tensor:
-        return _pick(logits.softmax(-1), self._uniform(logits.shape[:-1], rng))
+        return _pick(odds(logits), self._uniform(logits.shape[:-1], rng))
 
     def _plan(self, wanted: Tensor) -> list[_Step]:
         """Only the wanted pixels and their ancestors need a state: a fifth, with a 12x12 hole."""
@@ -105,10 +104,17 @@ class Sampler:
         return steps
 
     def _fill(
-        self, pixels: Tensor, steps: list[_Step], evidence: Evidence, rng: np.random.Generator
-    ) -> Tensor:
-        root = self.draw(self.tree.root_logits(evidence), rng)
-        return torch.where(pixels == HIDDEN, self._descend(root, steps, evidence, rng)[0], pixels)
+        self,
+        pixels: Tensor,
+        steps: list[_Step],
+        evidence: Evidence,
+        draws: int,
+        rng: np.random.Generator,
+    ) -> Iterator[Tensor]:
+        posterior, hidden = self.tree.root_posterior(evidence), pixels == HIDDEN
+        for _ in range(draws):
+            root = _pick(posterior, self._uniform([len(pixels)], rng))
+            yield torch.where(hidden, self._descend(root, steps, evidence, rng)[0], pixels)
 
     def _descend(
         self, root: Tensor, steps: list[_Step], evidence: Evidence | None, rng: np.random.Generator
@@ -129,7 +135,7 @@ class Sampler:
                 logits += self._votes.index_select(0, step.places % len(self._votes))
             # A number for every position, so that no image's draw depends on another's hole.
             uniform = self._uniform((len(root), self.tree.geometry.positions[layer]), rng)
-            drawn = _pick(logits.softmax(-1), uniform.take(step.places))
+            drawn = _pick(odds(logits), uniform.take(step.places))
             states.insert(0, root.new_zeros(uniform.shape).put_(step.places, drawn))
         return states
 
@@ -146,9 +152,9 @@ class Sampler:
         return torch.from_numpy(rng.random(shape, np.float32)).to(self.tree.prior)
 
 
-def _pick(probabilities: Tensor, uniform: Tensor) -> Tensor:
+def _pick(chances: Tensor, uniform: Tensor) -> Tensor:
     """Draw states by inverting the distribution function: one random number for each node."""
-    cumulative = probabilities.cumsum(-1)
+    cumulative = chances.cumsum(-1)
     return torch.searchsorted(cumulative, (1 - uniform[..., None]) * cumulative[..., -1:])[..., 0]
 
 

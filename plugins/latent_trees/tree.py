@@ -15,6 +15,7 @@ from .kernels import kernels_for
 
 HIDDEN = OUTSIDE  # both send the message 1 for every state
 PIXELS_PER_PASS = 400_000  # bounds the memory of a query, whatever the size of its images
+ROUGH = 1e-4  # a share that tempered inference, which is not exact anyway, can do without
 CHEAP_LEVELS = 32  # beyond these, a hidden pixel's memory grows with its levels
 
 
@@ -68,6 +69,7 @@ class Tree:
         Unless `exact`, each node's message may lack a constant. A state may be left out where
         its message is below `negligible` times the node's largest.
         """
+        negligible = max(negligible, ROUGH) if tempering else negligible
         levels = (
             torch.nn.functional.pad(self._levels, (0, 0, 0, unknowns)) if unknowns else self._levels
         )
@@ -86,11 +88,13 @@ class Tree:
 
     def root_posterior(self, evidence: Evidence) -> Tensor:
         """p(root state | observed pixels) by (image, state)."""
-        return _floored(self.root_logits(evidence)).softmax(-1)
+        found = odds(self.root_logits(evidence))
+        return found / found.sum(-1, keepdim=True)
 
     def log_likelihood(self, pixels: Tensor) -> Tensor:
         """Eq. 3."""
-        return _floored(self.root_logits(self.upward(pixels, exact=True))).logsumexp(-1)
+        logits = self.root_logits(self.upward(pixels, exact=True))
+        return logits.amax(-1) + odds(logits).sum(-1).log()
 
     def downward(
         self, evidence: Evidence, root: Tensor, negligible: float
@@ -117,10 +121,13 @@ class Tree:
         hidden, levels = pixels == HIDDEN, self.geometry.levels
         own_nodes = levels - 1 + hidden.flatten().cumsum(0, dtype=pixels.dtype).view_as(pixels)
         evidence = self.upward(torch.where(hidden, own_nodes, pixels), tempering, int(hidden.sum()))
-        _, posterior = self.downward(evidence, self.root_posterior(evidence), 1e-7)
+        _, posterior = self.downward(
+            evidence, self.root_posterior(evidence), ROUGH if tempering else 1e-7
+        )
         return posterior[levels:] / posterior[levels:].sum(-1, keepdim=True)
 
 
-def _floored(logits: Tensor) -> Tensor:
-    """Raise the logits that a sum would lose anyway: an exponential that underflows is slow."""
-    return logits.clamp_min(logits.amax(-1, keepdim=True) - 50)
+def odds(logits: Tensor) -> Tensor:
+    """Return each state's probability over that of the likeliest."""
+    # An exponential that underflows is slow, and one this small is lost in a sum anyway.
+    return (logits - logits.amax(-1, keepdim=True)).clamp_min_(-50).exp_()
