@@ -15,7 +15,7 @@ from .start import Scores, clustered_scores, random_scores
 from .tree import HIDDEN, Tree, encode, passes
 
 SMALLEST_WEIGHT = 1e-9  # too small to change a float32 sum, and bounds how fast products underflow
-NEGLIGIBLE = 1e-3  # a gradient can do without such a share of a message or a posterior
+NEGLIGIBLE = 2e-3  # a gradient can do without such a share of a message or a posterior
 # Adam's. Most root states win an image only now and then, so a long memory would be of stale ones.
 BETAS, EPSILON = (0.7, 0.85), 1e-3
 FIRST_ROOTS = 128  # until the reseeding, since no more would be used
@@ -23,6 +23,7 @@ RESEED_AT = 0.2  # of the run: the parts have formed by then
 MOST_ENTRIES = 2**28  # of the edges' messages at a time. A larger batch is taken in parts.
 CONDITION_FROM = 0.5
 CONDITIONING = 0.94
+TIMES_COUNTED = 2.2  # how often the root counts a pixel, at most, when it learns to fill holes
 SECOND_HOLES = 4096
 LOGGED_STEPS, LOGGED_IMAGES = 30, 128  # the gradient does not give the loss, so it costs a pass
 
@@ -82,6 +83,7 @@ class Learner:
         self.rate = torch.zeros((), device=device)
         self._fused = fused and self.rate.is_cuda
         self._gradients = torch.compile(gradients, dynamic=False) if self._fused else gradients
+        self._power = min(TIMES_COUNTED / float(geometry.duplicates[0].mean()), 1.0)
         self._build(geometry)
 
     def reseed(self, pixels: Tensor) -> None:
@@ -110,7 +112,7 @@ class Learner:
         # The function, because the class would take two seconds to import torch's compiler.
         adam(
             self._scores,
-            self._gradients(self.tree, pixels, fewer),
+            self._gradients(self.tree, pixels, fewer, 1.0 if fewer is None else self._power),
             exp_avgs=means,
             exp_avg_sqs=squares,
             max_exp_avg_sqs=[],
@@ -137,10 +139,13 @@ def _no_moments(scores: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return torch.zeros_like(scores), torch.zeros_like(scores), scores.new_zeros(())
 
 
-def gradients(tree: Tree, pixels: Tensor, fewer: Tensor | None = None) -> list[Tensor]:
+def gradients(
+    tree: Tree, pixels: Tensor, fewer: Tensor | None = None, power: float = 1.0
+) -> list[Tensor]:
     """Of log p(pixels) - CONDITIONING log p(fewer), for each layer's scores and then the prior's.
 
-    With `fewer` as the same images less a second hole, this favours filling holes well.
+    With `fewer` as the same images less a second hole, this favours filling holes well. A `power`
+    below 1 tempers the root's posterior, so that an image teaches more states than one.
     """
     size = max(MOST_ENTRIES // tree.geometry.entries // 2, 1)
     totals: list[Tensor] = []
@@ -149,7 +154,7 @@ def gradients(tree: Tree, pixels: Tensor, fewer: Tensor | None = None) -> list[T
         if fewer is not None:  # each beside its image, with which it shares most of its nodes
             part = torch.stack([part, fewer[rows]], 1).flatten(0, 1)
         evidence = tree.upward(part, negligible=NEGLIGIBLE)
-        root = tree.root_posterior(evidence)
+        root = tree.root_posterior(evidence, power)
         if fewer is not None:
             root[1::2].mul_(-CONDITIONING)
         counts = [*tree.downward(evidence, root, NEGLIGIBLE)[0], root.sum(0)]

@@ -34,7 +34,7 @@ Objective = Annotated[
 Layer = tuple[int, int]  # kernel, stride
 Share = Annotated[float, Meta(gt=0, le=1)]
 
-IMAGES_SEEN = 150_000
+IMAGES_SEEN = 120_000
 HISTOGRAM_IMAGES = 20_000
 MOST_PARAMETERS = 250_000_000  # each takes 20 bytes in training
 
@@ -194,7 +194,7 @@ class DenseLatentTree(LatentTree):
     ] = ()
     epochs: Annotated[
         Positive | None,
-        Meta(description="Passes over the training set: 2 to 4, so as to see 150,000 images."),
+        Meta(description="Passes over the training set: 2 to 4, so as to see 120,000 images."),
     ] = None  # type: ignore[assignment]
     learning_rate: Annotated[
         Annotated[float, Meta(gt=0, le=10)] | None,

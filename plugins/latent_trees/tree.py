@@ -86,9 +86,9 @@ class Tree:
         """log p(observed pixels, root state) by (image, state), as exact as the evidence is."""
         return evidence.at(-1)[:, 0] + self.prior.log()
 
-    def root_posterior(self, evidence: Evidence) -> Tensor:
-        """p(root state | observed pixels) by (image, state)."""
-        found = odds(self.root_logits(evidence))
+    def root_posterior(self, evidence: Evidence, power: float = 1.0) -> Tensor:
+        """p(root state | observed pixels) by (image, state), in proportion to this power of it."""
+        found = odds(self.root_logits(evidence) * power)
         return found / found.sum(-1, keepdim=True)
 
     def log_likelihood(self, pixels: Tensor) -> Tensor:
