@@ -88,8 +88,7 @@ class Tree:
 
     def root_posterior(self, evidence: Evidence, power: float = 1.0) -> Tensor:
         """p(root state | observed pixels) by (image, state), in proportion to this power of it."""
-        found = odds(self.root_logits(evidence) * power)
-        return found / found.sum(-1, keepdim=True)
+        return (self.root_logits(evidence) * power).softmax(-1)
 
     def log_likelihood(self, pixels: Tensor) -> Tensor:
         """Eq. 3."""
