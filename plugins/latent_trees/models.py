@@ -35,6 +35,9 @@ Layer = tuple[int, int]  # kernel, stride
 Share = Annotated[float, Meta(gt=0, le=1)]
 
 IMAGES_SEEN = 120_000
+STEADY_ROOT = (
+    0.7  # the root's tempering in sampler=steady. Less gives more varied, worse single draws.
+)
 HISTOGRAM_IMAGES = 20_000
 MOST_PARAMETERS = 250_000_000  # each takes 20 bytes in training
 
@@ -252,7 +255,8 @@ class DenseLatentTree(LatentTree):
             return sampler.complete(pixels, draws, ctx.rng)
         if self.sampler == "steady":
             # Untempered, a node's few known pixels outvote the root, which alone knows its place.
-            return sampler.complete(pixels, draws, ctx.rng, [*self._tempering()[:-1], 1])
+            tempering = [*self._tempering()[:-1], STEADY_ROOT]
+            return sampler.complete(pixels, draws, ctx.rng, tempering)
         return sampler.complete_from_anchors(
             pixels, draws, ctx.rng, self.anchors, self._tempering()
         )

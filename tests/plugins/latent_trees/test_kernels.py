@@ -149,3 +149,13 @@ def test_a_batch_in_parts_has_the_gradient_of_the_whole(random_tree, monkeypatch
     torch.testing.assert_close(
         gradients(tree, *pixels), whole, check_dtype=False, atol=1e-4, rtol=0
     )
+
+
+def test_what_training_leaves_out_hardly_turns_the_gradient(digits, ctx):
+    model = DenseLatentTree(epochs=1)
+    model.fit(digits[1][:1000], ctx)
+    assert len(model.tree.prior) == 1024  # though it began with fewer
+    pixels = encode(digits[1][-64:], "cpu").int()
+    exact = gradients(moved(model.tree, torch.float64), pixels)
+    for found, expected in zip(gradients(model.tree, pixels), exact, strict=True):
+        assert torch.cosine_similarity(found.flatten(), expected.flatten(), 0) > 0.98

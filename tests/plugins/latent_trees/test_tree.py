@@ -139,3 +139,19 @@ def test_dense_draws_follow_equation_6(random_tree):
     (draws,) = Sampler(tree).complete(pixels.repeat(20_000, 1), 1, np.random.default_rng(0))
     frequencies = [(draws == torch.tensor(states)).all(1).sum() for states in exact]
     assert chisquare(frequencies, [20_000 * chance for chance in exact.values()]).pvalue > 0.001
+
+
+def test_a_tempered_root_gives_the_gradient_of_the_tempered_sum(random_tree):
+    tree, power = random_tree(*OVERLAPPING), 0.25
+    pixels = some_pixels(tree, 2)
+    scores = [table.log().requires_grad_() for table in (*tree.weights, tree.prior)]
+    *weights, prior = (table.softmax(-1) for table in scores)
+
+    def with_root_in(state, image):
+        only = Tree(tree.geometry, weights, prior * (torch.arange(len(prior)) == state))
+        return unrolled_likelihood(only, image, *OVERLAPPING[2:4])
+
+    logits = [[with_root_in(state, image) for state in range(len(prior))] for image in pixels]
+    total = sum((power * torch.stack(row)).logsumexp(0) / power for row in logits)
+    expected = torch.autograd.grad(total, scores)
+    torch.testing.assert_close(gradients(tree, pixels, power=power), list(expected))
