@@ -118,7 +118,8 @@ class ImageDiffusion(harness.Model):
 
     def load(self, folder: Path) -> None:
         """Open a stored fit. One that has no coupling draws a step's values independently."""
-        self.network = restore(Blender if holds(folder, Blender) else Restorer, folder)
+        blends = holds(folder, Blender)
+        self.network = restore(Blender, folder) if blends else restore(Restorer, folder)
         self.mixing, self.neighbourly = np.eye(int(self.network.get_buffer("shape")[0])), 0.0
         if (path := Path(folder, COUPLING)).exists():
             coupling = load_file(path)

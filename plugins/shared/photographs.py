@@ -34,5 +34,7 @@ def turned(images: harness.Images, rng: np.random.Generator) -> harness.Images:
     _, _, rows, columns = images.values.shape
     down, across, turn = rng.choice([1, -1], 3)
     axes = (0, 1, 3, 2) if turn < 0 and rows == columns else (0, 1, 2, 3)
-    parts = images.values, images.observed
-    return images.holding(*(part[..., ::down, ::across].transpose(axes) for part in parts))
+    place = np.s_[..., ::down, ::across]
+    return images.holding(
+        images.values[place].transpose(axes), images.observed[place].transpose(axes)
+    )

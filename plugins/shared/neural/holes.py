@@ -47,9 +47,8 @@ class Lessons:
 
     def batch_size(self, examples: int, most: int, fewest_steps: int) -> int:
         """Return the size of a batch. A small set gets smaller ones, to have its steps too."""
-        return max(
-            min(most, examples // (PHOTOGRAPH_STEPS if self.photographs else fewest_steps)), 1
-        )
+        steps = PHOTOGRAPH_STEPS if self.photographs else fewest_steps
+        return max(min(most, examples // steps), 1)
 
     def cut(
         self, images: harness.Images, rng: np.random.Generator
