@@ -12,7 +12,8 @@ def summary_of(name: str, parts: Mapping[str, Examples], *notes: str) -> str:
     first = next(iter(parts.values()))
     counts = " and ".join(f"{len(one):,} {purpose}".strip() for purpose, one in parts.items())
     masks = [one.observed for one in parts.values()]
-    return summary_line(name, f"{counts} {first.noun} of {first.describe()}", masks, notes)
+    noun = first.noun.removesuffix("s") if counts == "1" else first.noun
+    return summary_line(name, f"{counts} {noun} of {first.describe()}", masks, notes)
 
 
 def summary_line(name: str, contents: str, masks: Sequence[Mask], notes: Sequence[str]) -> str:
