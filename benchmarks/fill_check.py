@@ -4,7 +4,7 @@
     python benchmarks/fill_check.py [TABLE...]
 
 Cells are hidden in samples of complete rows, in one of five ways, and `fill` gets the rest. The
-tables are paths, and the named ones. A claim is the root mean square of a column's uncertainty.
+tables are paths, and six named ones. A claim is the root mean square of a column's uncertainty.
 Exits with 1 if a target is missed.
 """
 

@@ -1,4 +1,4 @@
-"""`harness.Imputer` beside scikit-learn's imputers, on the numeric named tables, on one thread.
+"""`harness.Imputer` beside scikit-learn's imputers, on three numeric named tables, on one thread.
 
     python benchmarks/imputer.py [--model NAME]... [--trees N] [--splits N]
 
