@@ -70,7 +70,7 @@ def prepare(name: str, dataset: str, **options):
 def against_plain(name: str, dataset: str) -> tuple[list[Row], float]:
     """Also gives the seconds of the reference's epoch."""
     model, cases, ctx = prepare(name, dataset, epochs=EPOCHS)
-    train, shown = cases.train, cases.test[1]
+    train, shown = cases.train, cases.shown
     epoch = seconds(lambda: model.fit(train, ctx)) / EPOCHS
     chunks = [shown[start : start + 500] for start in range(0, QUERIED, 500)]
 
