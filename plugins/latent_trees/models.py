@@ -35,9 +35,8 @@ Layer = tuple[int, int]  # kernel, stride
 Share = Annotated[float, Meta(gt=0, le=1)]
 
 IMAGES_SEEN = 120_000
-STEADY_ROOT = (
-    0.7  # the root's tempering in sampler=steady. Less gives more varied, worse single draws.
-)
+# The root's tempering in sampler=steady. Less gives more varied draws, each further from the truth.
+STEADY_ROOT = 0.7
 HISTOGRAM_IMAGES = 20_000
 MOST_PARAMETERS = 250_000_000  # each takes 20 bytes in training
 
