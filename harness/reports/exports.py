@@ -40,9 +40,9 @@ def summaries_as_csv(summaries: list[Summary]) -> str:
     writer = csv.writer(buffer := io.StringIO(), lineterminator="\n")
     writer.writerow(OF_SUMMARY + OF_STANDING)
     for summary in summaries:
-        board = summary.fields[0].board
+        board = summary.contests[0].board
         shared = [board.noun, board.split, summary.metric, len(summary.datasets)]
-        shared += [len(summary.fields), summary.p_value, summary.critical_difference]
+        shared += [len(summary.contests), summary.p_value, summary.critical_difference]
         for one in summary.standings:
             cells = [*shared, one.name, one.rank, *(one.interval or (None, None))]
             cells += [one.name in summary.tied_with_best, one.relative, one.leads, one.failures]

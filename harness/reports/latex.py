@@ -79,7 +79,7 @@ def _caption(sheet: Sheet, by_task: bool) -> str:
         "The next columns are the mean ranks on each task."
         if by_task
         else f"The ranks on each dataset are averaged over {sheet.all_tasks}."
-        if len(summary.fields) > len(summary.datasets)
+        if len(summary.contests) > len(summary.datasets)
         else f"The task is {sheet.all_tasks}."
     )
     if any(one.relative for one in rows):

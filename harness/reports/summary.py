@@ -36,14 +36,14 @@ class Sheet:
 
     @property
     def title(self) -> str:
-        summary, split = self.summary, self.summary.fields[0].board.split
+        summary, split = self.summary, self.summary.contests[0].board.split
         words = f"Mean rank by {summary.metric} over {counted(len(summary.datasets), 'dataset')}"
         return words if split == "test" else f"{words}, on the {split} split"
 
     @property
     def scope(self) -> str:
         """Which boards count."""
-        summary, count = self.summary, len(self.summary.fields)
+        summary, count = self.summary, len(self.summary.contests)
         words = f"From {counted(count, 'board')} of {self.all_tasks}. "
         words += f"Data: {listing(summary.datasets, most=MOST_DATASETS)}."
         is_uneven = summary.is_tested and count > len(summary.datasets)
@@ -51,7 +51,7 @@ class Sheet:
 
     @property
     def all_tasks(self) -> str:
-        tasks = dict.fromkeys(field.board.first.task for field in self.summary.fields)
+        tasks = dict.fromkeys(contest.board.first.task for contest in self.summary.contests)
         return listing(list(tasks), most=MOST_TASKS)
 
     @property
@@ -117,19 +117,19 @@ class Sheet:
     def notes(self) -> list[str]:
         """What a reader must know besides: what was left out, and what does not compare."""
         summary, found = self.summary, []
-        if dropped := Counter(one.dataset for one in summary.every if one not in summary.fields):
+        if dropped := Counter(one.dataset for one in summary.every if one not in summary.contests):
             boards = [f"{counted(count, 'board')} of {name}" for name, count in dropped.items()]
             found.append(
                 f"Not counted, for lack of some rows: {listing(boards, most=MOST_DATASETS)}."
             )
         found += [self._why_unranked(name, with_it) for name, with_it in summary.left_out.items()]
         names = set(summary.names)
-        rows = [row for field in summary.fields for row in field.finished(names)]
+        rows = [row for contest in summary.contests for row in contest.finished(names)]
         partly = {
             run.row
-            for field in summary.fields
-            for run in field.board.failures
-            if run.row in names and field.rows[run.row]
+            for contest in summary.contests
+            for run in contest.board.failures
+            if run.row in names and contest.rows[run.row]
         }
         if partly:
             found.append(f"Some seeds of {listing(sorted(partly))} failed, and the others count.")
@@ -147,13 +147,13 @@ class Sheet:
     @property
     def stem(self) -> str:
         """The path of its files without their suffix. It stays as rows and datasets are added."""
-        board, metric = self.summary.fields[0].board, self.summary.metric
+        board, metric = self.summary.contests[0].board, self.summary.metric
         key = digest(self.owner, board.noun, metric, board.split)
         return f"figures/{slug('summary', self.owner or board.noun, metric)}-{key[:8]}"
 
     @property
     def _higher_is_better(self) -> bool:
-        return self.summary.fields[0].board.metrics[self.summary.metric].direction == "higher"
+        return self.summary.contests[0].board.metrics[self.summary.metric].direction == "higher"
 
     @property
     def _relative(self) -> str:
@@ -161,7 +161,7 @@ class Sheet:
 
     def _why_unranked(self, name: str, with_it: Summary) -> str:
         """Say what a row lacks, and how it does on the boards that it has."""
-        every, own = len(self.summary.fields), len(with_it.fields)
+        every, own = len(self.summary.contests), len(with_it.contests)
         words = f"{name} has no rank, since it lacks {every - own} of the {every} boards."
         if not own:
             return words

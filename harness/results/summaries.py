@@ -15,14 +15,14 @@ from .boards import Board, Row, contenders, leaders
 
 
 @dataclass(frozen=True, eq=False)
-class Field:
+class Contest:
     """The rows that competed on one board, by name. One whose every run failed is None."""
 
     board: Board
     rows: dict[str, Row | None]
 
     @classmethod
-    def of(cls, board: Board, metric: str) -> "Field":
+    def of(cls, board: Board, metric: str) -> "Contest":
         every = board.rows(metric)
         finished = {run.row for run in board.records if run.status == "ok"}
         failed = [run.row for run in board.failures if not (run.row in finished or run.reference)]
@@ -79,47 +79,49 @@ class Summary:
     Attributes:
         metric: The metric that ranks.
         names: The rows that are ranked.
-        every: The field of each board that was offered, be it counted or not.
+        every: The contest of each board that was offered, be it counted or not.
     """
 
     metric: str
     names: list[str]
-    every: list[Field]
+    every: list[Contest]
 
     @cached_property
-    def fields(self) -> list[Field]:
-        """The fields that count."""
+    def contests(self) -> list[Contest]:
+        """The contests that count."""
         return _with_all(self.names, self.every)
 
     @cached_property
     def datasets(self) -> list[str]:
-        return list(dict.fromkeys(field.dataset for field in self.fields))
+        return list(dict.fromkeys(contest.dataset for contest in self.contests))
 
     @cached_property
     def tasks(self) -> list[str]:
         """The tasks, if there are several and each is on every dataset, so that they compare."""
-        pairs = dict.fromkeys((field.board.first.task, field.dataset) for field in self.fields)
+        pairs = dict.fromkeys(
+            (contest.board.first.task, contest.dataset) for contest in self.contests
+        )
         tasks = list(dict.fromkeys(task for task, _ in pairs))
         return tasks if len(tasks) > 1 and len(pairs) == len(tasks) * len(self.datasets) else []
 
     @cached_property
     def ranks(self) -> dict[str, list[float]]:
         """By row, its rank on each dataset: the mean over that dataset's boards."""
-        return self._ranks_on(self.fields)
+        return self._ranks_on(self.contests)
 
     @cached_property
     def standings(self) -> list[Standing]:
         """The rows, best first."""
         by_task = {
-            task: self._ranks_on([one for one in self.fields if one.board.first.task == task])
+            task: self._ranks_on([one for one in self.contests if one.board.first.task == task])
             for task in self.tasks
         }
         leads = Counter(
-            name for one in self.fields for name in leaders(one.finished(self.names), self.metric)
+            name for one in self.contests for name in leaders(one.finished(self.names), self.metric)
         )
         relative, found = self._relative(), []
         for name, ranks in self.ranks.items():
-            rows = [row for field in self.fields if (row := field.rows[name])]
+            rows = [row for contest in self.contests if (row := contest.rows[name])]
             found.append(
                 Standing(
                     name=name,
@@ -129,7 +131,7 @@ class Summary:
                     relative=relative.get(name),
                     leads=leads[name],
                     seconds=[row.total_seconds for row in rows if row.total_seconds is not None],
-                    failures=len(self.fields) - len(rows),
+                    failures=len(self.contests) - len(rows),
                 )
             )
         return sorted(found, key=lambda one: (one.rank, one.name))
@@ -163,26 +165,28 @@ class Summary:
     @property
     def left_out(self) -> dict[str, "Summary"]:
         """For each row that is not ranked, the summary that it would give on the boards it has."""
-        others = {name for field in self.every for name in field.rows} - set(self.names)
-        return {n: Summary(self.metric, [*self.names, n], self.fields) for n in sorted(others)}
+        others = {name for contest in self.every for name in contest.rows} - set(self.names)
+        return {n: Summary(self.metric, [*self.names, n], self.contests) for n in sorted(others)}
 
-    def _ranks_on(self, fields: list[Field]) -> dict[str, list[float]]:
-        means = _by_dataset(fields, lambda field: field.ranks(self.names, self.metric))
+    def _ranks_on(self, contests: list[Contest]) -> dict[str, list[float]]:
+        means = _by_dataset(contests, lambda contest: contest.ranks(self.names, self.metric))
         return dict(zip(self.names, np.transpose(means).tolist(), strict=True))
 
     def _relative(self) -> dict[str, float]:
         """Return each row's score as a multiple of the best. That takes scores above 0."""
-        names = [name for name in self.names if all(field.rows[name] for field in self.fields)]
-        rows = [row for field in self.fields for row in field.finished(self.names)]
-        is_nearest = self.fields[0].board.metrics[self.metric].direction == "nearest"
+        names = [
+            name for name in self.names if all(contest.rows[name] for contest in self.contests)
+        ]
+        rows = [row for contest in self.contests for row in contest.finished(self.names)]
+        is_nearest = self.contests[0].board.metrics[self.metric].direction == "nearest"
         if is_nearest or not names or min(row.value(self.metric) for row in rows) <= 0:
             return {}
 
-        def log_ratios(field: Field) -> list[float]:
-            values = {row.name: row.value(self.metric) for row in field.finished(self.names)}
+        def log_ratios(contest: Contest) -> list[float]:
+            values = {row.name: row.value(self.metric) for row in contest.finished(self.names)}
             return [math.log(values[name] / next(iter(values.values()))) for name in names]
 
-        means = np.exp(np.mean(_by_dataset(self.fields, log_ratios), axis=0))
+        means = np.exp(np.mean(_by_dataset(self.contests, log_ratios), axis=0))
         return dict(zip(names, means.tolist(), strict=True))
 
 
@@ -196,7 +200,7 @@ def summaries(found: list[Board], rank_by: str | None) -> list[Summary]:
         if board.first.dataset:
             alike[board.ranking(rank_by), board.noun, board.split].append(board)
     made = (summary_of(own, metric, least_datasets=2) for (metric, *_), own in alike.items())
-    return sorted(filter(None, made), key=lambda one: (-len(one.datasets), -len(one.fields)))
+    return sorted(filter(None, made), key=lambda one: (-len(one.datasets), -len(one.contests)))
 
 
 def summary_of(found: list[Board], metric: str, least_datasets: int = 1) -> Summary | None:
@@ -205,27 +209,29 @@ def summary_of(found: list[Board], metric: str, least_datasets: int = 1) -> Summ
     Where some rows lack some boards, either rows or boards must go. The choice keeps the most
     scores, and never looks at how good they are.
     """
-    every = [Field.of(board, metric) for board in found if metric in board.metrics]
-    counts = Counter(name for field in every for name in field.rows)
+    every = [Contest.of(board, metric) for board in found if metric in board.metrics]
+    counts = Counter(name for contest in every for name in contest.rows)
     commonest = sorted(counts, key=lambda name: (-counts[name], name))
-    lineups = dict.fromkeys(tuple(n for n in commonest if n in field.rows) for field in every)
+    lineups = dict.fromkeys(tuple(n for n in commonest if n in contest.rows) for contest in every)
     choices = dict.fromkeys(one[:size] for one in lineups for size in range(2, len(one) + 1))
     possible = (Summary(metric, list(names), every) for names in choices)
     return max(
         (summary for summary in possible if len(summary.datasets) >= least_datasets),
-        key=lambda summary: (len(summary.names) * len(summary.fields), len(summary.names)),
+        key=lambda summary: (len(summary.names) * len(summary.contests), len(summary.names)),
         default=None,
     )
 
 
-def _with_all(names: Sequence[str], fields: list[Field]) -> list[Field]:
-    """Return the fields that have all these rows, and a score of at least one."""
-    return [one for one in fields if one.rows.keys() >= set(names) and one.finished(names)]
+def _with_all(names: Sequence[str], contests: list[Contest]) -> list[Contest]:
+    """Return the contests that have all these rows, and a score of at least one."""
+    return [one for one in contests if one.rows.keys() >= set(names) and one.finished(names)]
 
 
-def _by_dataset(fields: list[Field], values: Callable[[Field], list[float]]) -> list[list[float]]:
+def _by_dataset(
+    contests: list[Contest], values: Callable[[Contest], list[float]]
+) -> list[list[float]]:
     """Return (dataset, row): the mean of each row's values over each dataset's boards."""
     found = defaultdict(list)
-    for field in fields:
-        found[field.dataset].append(values(field))
+    for contest in contests:
+        found[contest.dataset].append(values(contest))
     return [np.mean(own, axis=0).tolist() for own in found.values()]
