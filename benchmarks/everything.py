@@ -4,6 +4,18 @@
 
 Words choose the rows whose names hold them, and `tiny`, `usual` and `tenfold` choose sizes. Exits
 with 1 if a target is missed.
+
+Each cell is a new process from start to exit, with no stored fit: the seconds of the command, then
+of the Python call, and the larger peak of memory over all processes. The command uses a worker,
+and the call does not. The usual size, of which tiny is a small part, is:
+
+- for an image model and `inspect`, MNIST, with all of the set-up, 20 steps and 20 images scored;
+- for a model of tables, 100,000 rows of 10 columns, with 20 steps and 500 rows scored;
+- for scoring, kept answers, `cases` and `score`, 10,000 digits and a model that takes no time;
+- for an inference method 200 networks, and for a model of fields 5 fields;
+- for a run on own data, 60,000 digits in an array or 600 in files;
+- for `fill`, that table, 6,000 digits, 600 files or a photograph of 2.4 megapixels, and two draws;
+- for `leaderboard` and `compare`, 100 records.
 """
 
 import contextlib
