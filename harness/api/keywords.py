@@ -3,14 +3,12 @@
 import inspect
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from ..contract.flags import settable
 from ..contract.options import described, hints
 from ..kinds.hooks import harness_kinds
 from ..running.request import Part, ReadsData
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 BUILT_IN_READERS = [reader for _, *readers in harness_kinds().values() for reader in readers]
 
@@ -25,7 +23,7 @@ def fields_of(parts: Sequence[Any]) -> dict[str, Any]:
     return {name: owner for owner in owners() for name in settable(owner)}
 
 
-def takes(parts: Sequence[type[Part]]) -> Callable[[F], F]:
+def takes[F: Callable[..., Any]](parts: Sequence[type[Part]]) -> Callable[[F], F]:
     """Spell out a function's `**keywords`, in its signature and at the end of its `Args:`."""
 
     def decorate(function: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from .figures import Figure
 from .metrics import Score
 from .splits import Split
 
-T = TypeVar("T")
 TrainOn = Literal["incomplete", "complete"]
 SplitName = Literal["test", "validation", "holdout"]
 
@@ -76,7 +75,7 @@ class Round:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Cases(Generic[T]):
+class Cases[T]:
     """A task made concrete: what the model learns from and what it is examined on.
 
     Attributes:

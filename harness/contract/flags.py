@@ -1,14 +1,12 @@
 """The fields of frozen values that a user sets, as flags on the command line or as keywords."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from ..errors import UsageError
 from .options import described, hints
-
-S = TypeVar("S", bound=msgspec.Struct)
 
 
 def about(description: str, metavar: str | None = None, flag: str | None = None) -> msgspec.Meta:
@@ -31,7 +29,7 @@ def metavar(cls: type, name: str) -> str | None:
     return _extra(cls, name).get("metavar")
 
 
-def converted(cls: type[S], given: Mapping[str, Any]) -> S:
+def converted[S: msgspec.Struct](cls: type[S], given: Mapping[str, Any]) -> S:
     """Make a frozen value of those of the given fields that it has. An error names the flag."""
     own = {name: value for name, value in given.items() if name in cls.__struct_fields__}
     try:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from ..contract import options
 from ..contract.interfaces import check_handled
@@ -11,7 +11,6 @@ from ..errors import UsageError, unknown
 from .jobs import Entrant
 from .runner import Runner
 
-T = TypeVar("T")
 Choices = Mapping[str, options.Several]  # the values of each of a model's options
 
 
@@ -78,7 +77,7 @@ def lacking(
     return f"{model} cannot do {purpose}, which needs {methods}."
 
 
-def the_one(found: Sequence[T]) -> T:
+def the_one[T](found: Sequence[T]) -> T:
     """Return the only item, for a command that takes no grid."""
     if len(found) > 1:
         raise UsageError("Give each option one value here. Only `run` takes several.")

@@ -7,7 +7,7 @@ thing, such as which models to run or where.
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 import msgspec
 from msgspec import Meta, field
@@ -26,9 +26,6 @@ AXES = ("model", "task", "dataset", "train_on", "seed")
 
 class Part(msgspec.Struct, frozen=True, kw_only=True):
     """A part of a request. Each field that has a description is a flag and a keyword."""
-
-
-P = TypeVar("P", bound=Part)
 
 
 class Models(Part, frozen=True, kw_only=True):
@@ -198,7 +195,7 @@ class Request:
         for part in parts:
             self.part(part)
 
-    def part(self, cls: type[P]) -> P:
+    def part[P: Part](self, cls: type[P]) -> P:
         return converted(cls, self._fields)
 
     def single(self) -> Self:

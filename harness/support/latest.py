@@ -1,12 +1,10 @@
 """A cache of one value, for values so large that two must not be held at once."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
-class Latest(Generic[T]):
+class Latest[T]:
     def __init__(self) -> None:
         self.value: T | None = None
         self._key: Any = None

@@ -7,9 +7,7 @@ import threading
 import time
 from collections.abc import Collection, Iterator
 from datetime import timedelta
-from typing import Protocol, TypeVar
-
-T = TypeVar("T")
+from typing import Protocol
 
 SECONDS_BETWEEN_LINES = 15
 
@@ -19,10 +17,10 @@ log = logging.getLogger("harness")
 class Progress(Protocol):
     """Wraps a long loop: `for batch in ctx.progress(batches, "training")`."""
 
-    def __call__(self, items: Collection[T], label: str = "") -> Iterator[T]: ...
+    def __call__[T](self, items: Collection[T], label: str = "") -> Iterator[T]: ...
 
 
-def silent(items: Collection[T], label: str = "") -> Iterator[T]:
+def silent[T](items: Collection[T], label: str = "") -> Iterator[T]:
     """Iterate over the items without showing any progress."""
     return iter(items)
 
@@ -30,7 +28,7 @@ def silent(items: Collection[T], label: str = "") -> Iterator[T]:
 def reporter(subject: str) -> Progress:
     """Return a `Progress` whose labels start with `subject`."""
 
-    def report(items: Collection[T], label: str = "") -> Iterator[T]:
+    def report[T](items: Collection[T], label: str = "") -> Iterator[T]:
         show = _bar if _on_terminal() else _lines
         return show(items, f"{subject}: {label}".removesuffix(": "))
 
@@ -58,7 +56,7 @@ def _on_terminal() -> bool:
     return sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
 
 
-def _bar(items: Collection[T], label: str) -> Iterator[T]:
+def _bar[T](items: Collection[T], label: str) -> Iterator[T]:
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import track
@@ -66,7 +64,7 @@ def _bar(items: Collection[T], label: str) -> Iterator[T]:
     yield from track(items, escape(label), console=Console(stderr=True), transient=True)
 
 
-def _lines(items: Collection[T], label: str) -> Iterator[T]:
+def _lines[T](items: Collection[T], label: str) -> Iterator[T]:
     """Yield the items, while a thread prints progress, so that one long item shows life too."""
     start, done, finished = time.monotonic(), 0, threading.Event()
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal, TypeVar
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 import torch
@@ -21,7 +21,6 @@ from .learning import Recipe, learn
 from .sampling import Sampler
 from .tree import Tree, encode, passes
 
-T = TypeVar("T")
 Positive = Annotated[int, Meta(ge=1)]
 Epochs = Annotated[int, Meta(ge=1, description="Passes over the training set.")]
 Rate = Annotated[
@@ -261,10 +260,10 @@ class DenseLatentTree(LatentTree):
         )
 
 
-def _for_layers(values: Sequence[T], count: int) -> list[T]:
+def _for_layers[T](values: Sequence[T], count: int) -> list[T]:
     """A value for each layer. The last is the root's, and the last but one repeats."""
     return [*_repeat_last(values[:-1], count - 1), values[-1]]
 
 
-def _repeat_last(values: Sequence[T], count: int) -> list[T]:
+def _repeat_last[T](values: Sequence[T], count: int) -> list[T]:
     return [values[min(index, len(values) - 1)] for index in range(count)]

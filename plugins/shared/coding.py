@@ -2,7 +2,7 @@
 
 import functools
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -11,10 +11,9 @@ import harness
 
 FILE = "columns.json"
 Columns = tuple[harness.Column, ...]
-ModelClass = TypeVar("ModelClass", bound=type[harness.Model])
 
 
-def keeps_columns(cls: ModelClass) -> ModelClass:
+def keeps_columns[ModelClass: type[harness.Model]](cls: ModelClass) -> ModelClass:
     """Have a model note its columns in `fit`, store them in `save`, and check each query's."""
     queries = dict.fromkeys(["sample", "predict", "impute"], _check)
     for name, first in (queries | {"fit": _note, "save": _store, "load": _restore}).items():

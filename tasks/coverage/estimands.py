@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,6 @@ PREDICTORS = 3
 LEAST_ROWS = 20  # expected on either side of a share. With fewer, no normal interval holds.
 LEAST_EIGENVALUE = 0.05  # of the correlations within a regression: below it, they are collinear
 FURTHEST = 4  # on the population's `scales`, so that a wild cell has little leverage
-
-T = TypeVar("T")
 
 
 class Variable(NamedTuple):
@@ -119,7 +117,7 @@ def _read(values: Floats, variables: Sequence[Variable]) -> Floats:
     return found
 
 
-def _some(items: Sequence[T], most: int, rng: np.random.Generator) -> list[T]:
+def _some[T](items: Sequence[T], most: int, rng: np.random.Generator) -> list[T]:
     return [items[at] for at in np.sort(rng.permutation(len(items))[:most])]
 
 

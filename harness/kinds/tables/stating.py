@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import msgspec
 import tomlkit
@@ -11,8 +11,6 @@ from ...errors import UsageError, unknown
 from .cells import name_of
 from .reading import Reading
 from .schema import CATEGORICAL, NUMERIC, Field, Kind, Schema, Section
-
-S = TypeVar("S", bound=Section)
 
 
 def read_schema(source: str | Mapping[str, Any] | None) -> Schema:
@@ -79,7 +77,7 @@ def _field(name: str, said: Any) -> Field:
     return field
 
 
-def _converted(said: Any, section: type[S], where: str) -> S:
+def _converted[S: Section](said: Any, section: type[S], where: str) -> S:
     if isinstance(said, Mapping) and (others := said.keys() - set(section.__struct_fields__)):
         raise UsageError(
             f"In {where}: {unknown('key', str(min(others)), section.__struct_fields__)}"

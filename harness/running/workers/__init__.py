@@ -4,7 +4,7 @@ import contextlib
 import functools
 import sys
 from collections.abc import Callable
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 from ...errors import UsageError, WorkerError, summarise
 from ...support.progress import log
@@ -12,8 +12,6 @@ from ...support.seeding import globals_restored
 from ...support.watching import watch
 from ..request import Plugins, Workers
 from ..runner import Runner
-
-T = TypeVar("T")
 
 
 class TimedOut(WorkerError):
@@ -27,7 +25,7 @@ class Host(Protocol):
 
     def __exit__(self, *exception: object) -> None: ...
 
-    def call(self, function: Callable[..., T], *arguments: Any) -> T:
+    def call[T](self, function: Callable[..., T], *arguments: Any) -> T:
         """Return `function(runner, *arguments)`. It raises `UsageError`, or else `WorkerError`."""
 
     def close(self) -> Any:
@@ -48,7 +46,7 @@ def here(plugins: Plugins) -> Host:
     return _Here(functools.partial(Runner, plugins))
 
 
-def attempt(function: Callable[..., T], *arguments: Any) -> T:
+def attempt[T](function: Callable[..., T], *arguments: Any) -> T:
     """Call it, and turn whatever a plugin raises into one of the two errors of `Host.call`."""
     try:
         return function(*arguments)
@@ -68,7 +66,7 @@ class _Here(contextlib.AbstractContextManager["_Here"]):
     def __exit__(self, *exception: object) -> None:
         pass
 
-    def call(self, function: Callable[..., T], *arguments: Any) -> T:
+    def call[T](self, function: Callable[..., T], *arguments: Any) -> T:
         with watch(), globals_restored(), contextlib.redirect_stdout(sys.stderr):
             return attempt(function, self._runner(), *arguments)
 

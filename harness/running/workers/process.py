@@ -16,7 +16,7 @@ import uuid
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import IO, Any, Self, TypeVar
+from typing import IO, Any, Self
 
 import cloudpickle
 
@@ -24,8 +24,6 @@ from ...errors import UsageError, WorkerError
 from ...support.progress import log, show_cursor, show_tracebacks
 from ...support.watching import watch
 from . import TimedOut, attempt
-
-T = TypeVar("T")
 
 POLL_SECONDS = 0.1
 SECONDS_TO_EXIT = 5
@@ -66,7 +64,7 @@ class Worker:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def call(self, function: Callable[..., T], *arguments: Any) -> T:
+    def call[T](self, function: Callable[..., T], *arguments: Any) -> T:
         """Return `function(runner, *arguments)`. It raises `UsageError`, or else `WorkerError`."""
         try:
             if self._process is None:

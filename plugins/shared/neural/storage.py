@@ -1,7 +1,6 @@
 """Networks in safetensors files that hold their own sizes, so they open under any options."""
 
 from pathlib import Path
-from typing import TypeVar
 
 import torch
 from safetensors import safe_open
@@ -19,9 +18,6 @@ class Sized(nn.Module):
         self.register_buffer("shape", torch.tensor(sizes))
 
 
-N = TypeVar("N", bound=Sized)
-
-
 def store(network: Sized, folder: Path) -> None:
     state = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
     save_file(state, Path(folder, FILE), {"network": type(network).__name__})
@@ -33,7 +29,7 @@ def holds(folder: Path, cls: type[Sized]) -> bool:
         return bool(file.metadata() == {"network": cls.__name__})
 
 
-def restore(cls: type[N], folder: Path) -> N:
+def restore[N: Sized](cls: type[N], folder: Path) -> N:
     state = load_file(Path(folder, FILE))
     network = cls(*state["shape"].tolist())
     network.load_state_dict(state)

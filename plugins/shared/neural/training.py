@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Sequence
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import numpy as np
 import torch
@@ -11,8 +11,6 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 import harness
-
-T = TypeVar("T")
 
 WARM_UP = 0.05
 COOL_DOWN = 0.5
@@ -55,7 +53,7 @@ def scheduled_batches(
     return schedule(optimisers, batches, ctx)
 
 
-def schedule(
+def schedule[T](
     optimisers: Sequence[torch.optim.Optimizer], steps: Collection[T], ctx: harness.Context
 ) -> Iterator[T]:
     """Yield each step, with learning rates that rise, hold, and then fall to nothing."""
