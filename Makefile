@@ -1,8 +1,9 @@
+VERSION := $(shell cat .python-version)
 ifeq ($(OS),Windows_NT)
-PYTHON ?= python
+PYTHON ?= py -$(VERSION)
 BIN := .venv/Scripts
 else
-PYTHON ?= python3
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 endif
 
@@ -28,10 +29,9 @@ benchmark: .venv/installed
 
 # In the active environment, not in .venv, so that it uses the torch that is installed there.
 gpu-check:
-	$(PYTHON) benchmarks/gpu_check.py
+	python benchmarks/gpu_check.py
 
 .venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c "import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit('The pinned versions need Python 3.11 to 3.14: make PYTHON=python3.12')"
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	$(PYTHON) -c "open('$@', 'w')"

@@ -29,7 +29,7 @@ jobs:
           path: base
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: "3.14"
 
       - name: Install harness
         run: pip install "${HARNESS_SOURCE:?Set it at the top of this workflow}"

@@ -20,7 +20,7 @@ class Restorer(Backbone):
         self.neck = nn.Linear(width, HEAD_WIDTH)
         self.register_buffer("basis", _basis(levels), persistent=False)
         self.head = zeroed(nn.Linear(HEAD_WIDTH, channels * CELL**2 * min(levels, MOST_KNOTS)))
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def matrices(self) -> list[Tensor]:
         return [*super().matrices(), self.neck.weight]

@@ -53,7 +53,8 @@ class SeriesDiffusion(harness.Model):
         """Fit the Gaussian, train the networks on what it misses, and see how far to trust them."""
         self.gaussian = Autoregression.fitted(train, ctx)
         sample = sample_of(train, ctx.rng).for_testing()
-        self.informant, known = Informant.of(self.gaussian, sample), max(sample.observed.sum(), 1)
+        self.informant = Informant.of(self.gaussian, sample)
+        known = max(int(sample.observed.sum()), 1)
         usual, width, dropout = (
             np.interp(np.log(known), np.log(CELLS), one) for one in (UPDATES, WIDTHS, DROPOUTS)
         )

@@ -31,7 +31,7 @@ class Generator(Drawer):
         with torch.no_grad():
             # Draws start out differing in brightness alone, as pictures mostly do.
             self.detail.weight.copy_(0.2 * self.detail.weight[: CELL**2].repeat(channels, 1, 1, 1))
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def matrices(self) -> list[Tensor]:
         others = *self.gates.parameters(), *self.tail.parameters()

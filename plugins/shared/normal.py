@@ -40,7 +40,7 @@ def conditionals(
     It works from the precision, so that only a matrix the size of the hole is inverted.
     """
     counts = (~observed).sum(1)
-    step = max(ENTRIES_AT_A_TIME // max(counts.max(initial=0), 1) ** 2, 1)
+    step = max(ENTRIES_AT_A_TIME // int(counts.max(initial=1)) ** 2, 1)
     for rows in (np.s_[start : start + step] for start in range(0, len(centred), step)):
         known, size = centred[rows] * observed[rows], counts[rows].max()
         places = np.argsort(observed[rows], 1, kind="stable")[:, :size]

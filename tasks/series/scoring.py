@@ -121,4 +121,4 @@ def _scores(sums: dict[str, Floats]) -> dict[str, harness.Score]:
 
 
 def _path(energy: Floats, steps: Floats, changes: Floats, pairs: Floats) -> float:
-    return float(energy.sum() / steps.sum() + changes.sum() / max(pairs.sum(), 1)) / 2
+    return float(energy.sum() / steps.sum() + changes.sum() / pairs.sum().clip(1)) / 2

@@ -1,5 +1,6 @@
 """The fixed classifier that looks at a model's draws. No model ever meets it."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -45,4 +46,4 @@ class Judge:
 
 
 def _table(images: Floats) -> Floats:
-    return images.reshape(-1, np.prod(images.shape[-3:])).astype(np.float64)
+    return images.reshape(-1, math.prod(images.shape[-3:])).astype(np.float64)

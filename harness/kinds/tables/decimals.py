@@ -25,7 +25,7 @@ def infer_decimal(columns: Mapping[str, Cells]) -> tuple[str, list[Doubt]]:
         both_marks = cells.matching(r".*(\d\.\d{3},|\d,\d{3}\.).*")
         alone = {".": np.isnan(comma) & ~np.isnan(point), ",": np.isnan(point) & ~np.isnan(comma)}
         for mark, values in alone.items():
-            shown[mark] = max(shown[mark], values.sum() + FEW * (values & both_marks).any())
+            shown[mark] = max(shown[mark], int(values.sum() + FEW * (values & both_marks).any()))
         if not any(map(np.any, alone.values())) and (differ := abs(point - comma) > 0).any():
             two_ways[name] = cells.texts[differ].iloc[0]
     likelier = max(shown, key=shown.__getitem__)

@@ -49,7 +49,7 @@ class Blender(Drawer):
         self.head = zeroed(nn.Conv2d(width, sum(self.parts), 3, padding=1))
         self.register_buffer("spectra", _spectra(rows, columns), persistent=False)
         self.register_buffer("widths", torch.tensor(BLURS)[:, 1, None, None], persistent=False)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, shades: Tensor, shown: Tensor) -> tuple[Tensor, Features]:
         smooth, flat, along = fills(shades, shown)
