@@ -96,8 +96,10 @@ def enlarged(picture: "Image", width: int | None = None) -> "Image":
 
 def _compact(picture: "Image") -> "Image":
     """Give a picture a palette if that loses no colour. Its file is then half as large."""
+    from PIL.Image import Quantize
+
     colours = picture.getcolors(256)
-    return picture.quantize(len(colours)) if colours else picture
+    return picture.quantize(len(colours), Quantize.MEDIANCUT) if colours else picture
 
 
 def _gallery(parts: dict[str, Gallery]) -> "Image":

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 from sklearn.linear_model import LinearRegression
 

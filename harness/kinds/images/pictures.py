@@ -21,7 +21,6 @@ from .stacks import Pixels, Span, Stack
 GREY_MODES = ("1", "L", "LA")
 DEEP_MODES = ("I", "F")  # with I;16 and its kin. Pillow clips these when it converts them.
 HALF_OPAQUE = 128
-SHALLOW = {"L;2": 85, "L;4": 17}  # Pillow stretches such values to 0..255, but not a colour key
 TEXT_TAGS = {  # of TIFF and EXIF, with the keywords that PNG has for them
     ExifTags.Base.ImageDescription: "Description",
     ExifTags.Base.Artist: "Author",
@@ -52,8 +51,6 @@ class Picture(Stack):
                 return Pixels(
                     values, ~((values == (np.nan if key is None else key)) | np.isnan(values))
                 )
-            if key is not None and packing in SHALLOW:
-                image.info["transparency"] = key * SHALLOW[packing]
             bands = _upright(image, "LA" if image.mode in GREY_MODES else "RGBA")
         if key is not None and packing == "RGB;16B":
             exact = bands[:, :3].astype(np.uint16) << 8 | self._low_bytes()

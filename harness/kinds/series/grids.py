@@ -40,7 +40,7 @@ def _months(seconds: Floats) -> Floats | None:
     if np.ptp(seconds % DAY):
         return None
     days = (seconds // DAY).astype(np.int64).astype("datetime64[D]")
-    for shifted in days, days + 1:
+    for shifted in days, days + np.timedelta64(1, "D"):
         months = shifted.astype("datetime64[M]")
         if not np.ptp((shifted - months).astype(int)):
             return months.astype(np.int64).astype(float)

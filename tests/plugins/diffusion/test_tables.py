@@ -42,7 +42,7 @@ def test_a_tilt_of_categories_is_a_weighted_logistic_regression(ctx):
     weights = ctx.rng.standard_exponential(300, np.float32)
     regression = tilts.Regression(np.zeros((300, 3), np.float32), features, truth, None)
     found = softmax(regression.fitted(weights, ctx.rng).logits(features), 1)
-    theirs = LogisticRegression(C=1e6, tol=1e-8).fit(features, truth, weights)
+    theirs = LogisticRegression(alpha=1e-6, tol=1e-8).fit(features, truth, weights)
     assert found == pytest.approx(theirs.predict_proba(features), abs=0.005)
 
 

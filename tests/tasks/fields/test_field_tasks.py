@@ -54,7 +54,7 @@ def test_the_energy_score_is_scoringrules_for_calls_that_repeat_each_other():
     rng = np.random.default_rng(0)
     draws, truth = rng.integers(2, size=(4, 5, 6, 6)), rng.integers(2, size=(5, 6, 6))
     ensemble = draws.reshape(4, 5, 36).swapaxes(0, 1) / 6
-    expected = scoringrules.es_ensemble(truth.reshape(5, 36) / 6, ensemble, backend="numpy")
+    expected = scoringrules.es_ensemble(truth.reshape(5, 36) / 6, ensemble)
     scores = score_draws(np.stack([draws, draws]), truth)
     assert scores["energy"].value == pytest.approx(expected.mean())
 

@@ -10,7 +10,7 @@ TABLE = harness.Table(VALUES * np.arange(1, 11) + 100)
 
 
 def slopes(hidden):
-    return LogisticRegression(C=100).fit(TABLE.scales.measured(TABLE.values), hidden).coef_[0]
+    return LogisticRegression(alpha=0.01).fit(TABLE.scales.measured(TABLE.values), hidden).coef_[0]
 
 
 @pytest.mark.parametrize("rate", [5, 25, 80])

@@ -58,8 +58,8 @@ TEXTS = {
     "all quoted": lambda f: f.to_csv(index=False, quoting=1),
     "an index": lambda f: f.to_csv(),
     "single quotes": lambda f: f.to_csv(index=False, quotechar="'"),
-    "a separator after each row": lambda f: f.to_csv(index=False, lineterminator=",\n").replace(
-        ",\n", "\n", 1
+    "a separator after each row": lambda f: (
+        f.assign(_="").to_csv(index=False).replace(",_\n", "\n")
     ),
     "a line of groups above the header": lambda f: "Sizes,,Others,\n" + f.to_csv(index=False),
     "row names without a heading": lambda f: f.to_csv(sep="\t", index_label=False),
