@@ -110,6 +110,12 @@ def test_every_board_of_a_table_has_both_outside_rows():
     assert outside == [{"r-mice", "hyperimpute"}] * 18
 
 
+def test_every_inpainting_board_of_images_has_the_floor():
+    inpainting = [b for b in boards(harness.read_records(FOLDER)) if "variogram" in b.first.metrics]
+    assert len(inpainting) >= 15
+    assert all("interpolate" in {run.model for run in board.records} for board in inpainting)
+
+
 def cells(page, start):
     lines = re.findall(rf"(?m)^\| ({start}.*) \|$", page.read_text("utf-8"))
     return [[cell.strip(" `") for cell in line.split("|")] for line in lines]
