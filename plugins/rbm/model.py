@@ -161,7 +161,7 @@ def gibbs(
     local = machine.given(start[0], free)
     chains, clamped = start[..., free], observed[:, free]
     ends = torch.tensor(np.reshape(sweeps, (-1, 1)), device=start.device)
-    for sweep in range(np.asarray(sweeps).max()):
+    for sweep in range(int(np.asarray(sweeps).max())):
         for_units, for_pixels = _uniform(machine, len(chains), streams)
         drawn = local.reconstruct(local.activations(chains), for_units, for_pixels[..., free])
         chains = torch.where(clamped | (ends <= sweep), chains, drawn / machine.top_level)
